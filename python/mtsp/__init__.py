@@ -1,0 +1,28 @@
+"""Joint coreference, entity typing and entity linking on a CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mtsp._core import __version__
+from mtsp.document import Document, Mention
+from mtsp.errors import MtspError, MtspWarning
+
+if TYPE_CHECKING:
+    pass
+
+# Imported on first use, so that prediction does not pay for what only training needs.
+_LAZY: dict[str, str] = {}
+
+__all__ = [
+    "Document",
+    "Mention",
+    "MtspError",
+    "MtspWarning",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'mtsp' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

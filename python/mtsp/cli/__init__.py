@@ -1,0 +1,50 @@
+"""The `mtsp` command: one module a command, each thin over an importable function.
+
+A command imports its work when it runs, so that every other command starts without it.
+"""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from mtsp.errors import MtspError
+
+app = typer.Typer(
+    help="Joint coreference, entity typing and entity linking on a CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        from mtsp import __version__
+
+        print(f"mtsp {__version__}")
+        raise typer.Exit
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    """Run the command line. Bad input or usage ends with one message and status 2."""
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="mtsp")
+    except MtspError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("error: out of memory. Use smaller documents or fewer threads.", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        # The reader has left, as `head` does; Python must not complain when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)

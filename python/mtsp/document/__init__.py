@@ -1,0 +1,5 @@
+"""Documents, their mentions, and what applications read from them."""
+
+from mtsp.document.model import Candidate, Document, Mention
+
+__all__ = ["Candidate", "Document", "Mention"]

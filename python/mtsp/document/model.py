@@ -1,0 +1,94 @@
+"""A document as flat lists, one item a token, and its mentions."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+COREF, TYPE, LINK = "coref", "type", "link"
+
+
+class Candidate(NamedTuple):
+    """A knowledge-base id that a mention could name (`None` is NIL), and its probability."""
+
+    id: str | None
+    score: float
+
+
+@dataclass(slots=True)
+class Mention:
+    """A span of tokens, and what is known about the entity that it refers to."""
+
+    start: int
+    """The first token, counted through the whole document."""
+    end: int
+    """One past the last token."""
+    start_char: int = 0
+    end_char: int = 0
+    text: str = ""
+    cluster: int | None = None
+    """Shared by the mentions of one entity, within one document."""
+    type: str | None = None
+    link: str | None = None
+    """The knowledge base's id, or `None` for NIL."""
+    head: int | None = None
+    """The head token, where a file or a model declares one. Features never read it."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """The values of further label tasks, by task."""
+    confidence: dict[str, float] = field(default_factory=dict)
+    """The probability that each task's decision is right, by task."""
+    candidates: list[Candidate] | None = None
+    """The link candidates, best first, where they were asked for."""
+    entity: str | None = None
+    """An id that holds across documents: the link, or the name of a NIL cluster."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """JSON values that mtsp carries along without using them."""
+
+    def label(self, task: str) -> str | None:
+        """The value of the label task `task`."""
+        return self.type if task == TYPE else self.labels.get(task)
+
+
+@dataclass(slots=True, repr=False)
+class Document:
+    """A text, its tokens, their optional layers, and its mentions."""
+
+    id: str
+    text: str
+    words: list[str]
+    word_starts: list[int]
+    """The offset of each token in `text`, in code points."""
+    word_ends: list[int]
+    sentence_starts: list[int]
+    """The first token of each sentence."""
+    mentions: list[Mention] = field(default_factory=list)
+    """Ordered by start, the longer first."""
+    tasks: frozenset[str] = frozenset()
+    """The tasks that the mentions have values for. It tells NIL from a link nobody annotated."""
+    paragraph_starts: list[int] | None = None
+    """The first token of each paragraph."""
+    lemmas: list[str] | None = None
+    upos: list[str] | None = None
+    xpos: list[str] | None = None
+    morphology: list[str] | None = None
+    """CoNLL-U's FEATS column."""
+    governors: list[int] | None = None
+    """Each token's parent in the dependency tree, counted through the document; -1 for a root."""
+    relations: list[str] | None = None
+    speakers: list[str] | None = None
+    """One for each sentence; empty where unknown."""
+    addressees: list[str] | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    """JSON values that mtsp carries along without using them, such as `genre`."""
+
+    def __repr__(self) -> str:
+        return f"Document({self.id!r}, {len(self.words)} tokens, {len(self.mentions)} mentions)"
+
+    @property
+    def sentences(self) -> list[list[str]]:
+        """The words, sentence by sentence."""
+        ends = [*self.sentence_starts[1:], len(self.words)]
+        return [self.words[a:b] for a, b in zip(self.sentence_starts, ends, strict=False)]
+
+    def span(self, start: int, end: int) -> Mention:
+        """A mention of the tokens `start` to `end`, with its offsets and text and nothing else."""
+        first, last = self.word_starts[start], self.word_ends[end - 1]
+        return Mention(start, end, first, last, self.text[first:last])

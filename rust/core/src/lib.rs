@@ -1,0 +1,11 @@
+//! Joint coreference, entity typing and entity linking by search over complete outputs.
+//!
+//! Each module uses only those declared above it.
+
+pub mod error;
+
+pub mod hash;
+
+pub mod batch;
+
+pub use error::{Error, Result};

@@ -1,0 +1,41 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=50,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of other people's corpora and samples, beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the corpora and samples in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs `mtsp` in a process of its own, and checks its status and that it has no traceback."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "mtsp", *map(str, arguments)]
+        result = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+        assert "Traceback" not in result.stderr and "panicked" not in result.stderr, result.stderr
+        assert result.returncode == status, result.stderr
+        return result
+
+    return run
