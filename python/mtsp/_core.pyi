@@ -1,1 +1,3 @@
 __version__: str
+
+def segment(text: str) -> list[list[int]]: ...

@@ -3,9 +3,11 @@
 use pyo3::prelude::*;
 
 mod runtime;
+mod text;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(text::segment, module)?)?;
     Ok(())
 }

@@ -8,4 +8,6 @@ pub mod hash;
 
 pub mod batch;
 
+pub mod text;
+
 pub use error::{Error, Result};
