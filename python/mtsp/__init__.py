@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mtsp._core import __version__
-from mtsp.document import Document, Mention
+from mtsp.document import Document, Entity, Mention
 from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ _LAZY: dict[str, str] = {}
 
 __all__ = [
     "Document",
+    "Entity",
     "Mention",
     "MtspError",
     "MtspWarning",

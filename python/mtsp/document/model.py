@@ -1,9 +1,16 @@
 """A document as flat lists, one item a token, and its mentions."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from mtsp.document.entities import Entity
 
 COREF, TYPE, LINK = "coref", "type", "link"
+CONFIDENCES = ("mention", COREF, TYPE, LINK)
+"""The usual keys of `Mention.confidence`: that the span is a mention, and then each task."""
 
 
 class Candidate(NamedTuple):
@@ -92,3 +99,18 @@ class Document:
         """A mention of the tokens `start` to `end`, with its offsets and text and nothing else."""
         first, last = self.word_starts[start], self.word_ends[end - 1]
         return Mention(start, end, first, last, self.text[first:last])
+
+    # The modules behind the methods below build on this one, so each is imported on use.
+
+    @property
+    def entities(self) -> list["Entity"]:
+        """The entities in the order of first mention, worked out from `mentions` at each use."""
+        from mtsp.document.entities import entities
+
+        return entities(self)
+
+    def to_polars(self) -> "pl.DataFrame":
+        """The mentions, one a row."""
+        from mtsp.document.frame import frame
+
+        return frame([self])
