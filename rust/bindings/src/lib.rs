@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod lexicon;
 mod runtime;
 mod text;
 
@@ -9,5 +10,7 @@ mod text;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(text::segment, module)?)?;
+    module.add_class::<lexicon::PyLexicon>()?;
+    module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
     Ok(())
 }

@@ -6,6 +6,8 @@ pub mod error;
 
 pub mod hash;
 
+pub mod lexicon;
+
 pub mod batch;
 
 pub mod text;

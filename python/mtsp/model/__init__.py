@@ -1,0 +1,1 @@
+"""Trained models: what they hold, how they predict, and how they are saved."""
