@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod kb;
 mod lexicon;
 mod runtime;
 mod text;
@@ -12,5 +13,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(text::segment, module)?)?;
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
+    kb::register(module)?;
     Ok(())
 }

@@ -12,4 +12,6 @@ pub mod batch;
 
 pub mod text;
 
+pub mod kb;
+
 pub use error::{Error, Result};

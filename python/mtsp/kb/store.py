@@ -1,0 +1,127 @@
+"""An open knowledge base."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mtsp import _core
+from mtsp.errors import ConfigError, KnowledgeBaseError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from mtsp.atomic import StrPath
+
+
+class Candidate(NamedTuple):
+    """An entity that a name can mean, with the evidence for it."""
+
+    id: str
+    score: float
+    """The weighted sum of the three fields below."""
+    anchors: int
+    """How often the name is the text of a link to the entity."""
+    title: bool
+    """It is the entity's own name."""
+    short_title: bool
+    """It is that name without a final `(qualifier)` or `, qualifier`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """All that a knowledge base holds on one entity."""
+
+    id: str
+    name: str
+    description: str
+    wikidata: str
+    types: list[str]
+    parent_types: list[str]
+    websites: list[str]
+    inlinks: int
+    outlinks: list[str]
+    is_disambiguation: bool
+
+
+def _encodable(text: str) -> str:
+    """Lone surrogates, as undecodable arguments give, cannot cross into Rust."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+class KnowledgeBase:
+    """A folder written by `build`, memory-mapped and verified. Threads may share it.
+
+    It pickles as its path, so each process that unpickles it needs the same folder there.
+    """
+
+    def __init__(self, path: StrPath) -> None:
+        self.core = _core.KnowledgeBase(Path(path))
+        self.path = Path(path).resolve()
+
+    def __len__(self) -> int:
+        return len(self.core)
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and self.core.find(_encodable(id)) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.core.id, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase {str(self.path)!r}: {len(self):,} entities>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (str(self.path), self.checksum)
+
+    @property
+    def checksum(self) -> str:
+        """A hash of the contents."""
+        return f"{self.core.checksum:016x}"
+
+    @property
+    def dimensions(self) -> int:
+        """The length of its vectors; 0 without embeddings."""
+        return self.core.dimensions
+
+    def lookup(self, query: str, limit: int | None = None) -> list[Candidate]:
+        """What the name `query` can mean, best first. Case, accents and punctuation are ignored."""
+        if limit is not None and limit < 0:
+            raise ConfigError(f"the limit is {limit}", fix="Give 0 or more.")
+        hits = self.core.lookup(_encodable(query), sys.maxsize if limit is None else limit)
+        return list(map(Candidate._make, hits))
+
+    def entity(self, id: str) -> Entry:
+        """The entity with exactly this id."""
+        return Entry(**self.core.entity(self._number(id)))
+
+    def entity_vector(self, id: str) -> NDArray[np.float32] | None:
+        """The entity's unit vector, if it has one."""
+        return self.core.entity_vector(self._number(id))
+
+    def text_vector(self, text: str) -> NDArray[np.float32] | None:
+        """The unit vector of a word or a mention, if it has one."""
+        return self.core.text_vector(_encodable(text))
+
+    def _number(self, id: str) -> int:
+        number = self.core.find(_encodable(id))
+        if number is None:
+            raise KnowledgeBaseError(
+                f"no entity has the id {id!r}", path=self.path, fix="Find ids with lookup(name)."
+            )
+        return number
+
+
+def _reopen(path: str, checksum: str) -> KnowledgeBase:
+    kb = KnowledgeBase(path)
+    if kb.checksum != checksum:
+        raise KnowledgeBaseError(
+            "holds another knowledge base than the one that was opened",
+            path=path,
+            fix="Give every worker the same copy, and do not rebuild it during a run.",
+        )
+    return kb

@@ -1,0 +1,170 @@
+//! Opening, reading and building knowledge bases.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mtsp_core::Error;
+use mtsp_core::batch::Pool;
+use mtsp_core::kb::build::Builder;
+use mtsp_core::kb::{self, KnowledgeBase};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::runtime::{exception, run};
+
+/// An open knowledge base. Entities are numbers.
+#[pyclass(name = "KnowledgeBase", module = "mtsp._core", frozen)]
+pub struct PyKnowledgeBase {
+    /// Shared with the problems that link against it.
+    pub inner: Arc<KnowledgeBase>,
+}
+
+#[pymethods]
+impl PyKnowledgeBase {
+    #[new]
+    fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        let inner = py.detach(|| KnowledgeBase::open(&path)).map_err(exception)?;
+        Ok(Self { inner: Arc::new(inner) })
+    }
+
+    fn __len__(&self) -> usize {
+        self.inner.len()
+    }
+
+    #[getter]
+    fn checksum(&self) -> u64 {
+        self.inner.checksum()
+    }
+
+    #[getter]
+    fn dimensions(&self) -> usize {
+        self.inner.dimensions()
+    }
+
+    fn find(&self, id: &str) -> Option<u32> {
+        self.inner.find(id)
+    }
+
+    fn id(&self, entity: u32) -> &str {
+        self.inner.id(entity)
+    }
+
+    /// Id, score, anchors, title and short title of the best `limit` hits.
+    fn lookup(&self, query: &str, limit: usize) -> Vec<(&str, f32, u32, bool, bool)> {
+        let hits = self.inner.lookup(&kb::normalize(query)).take(limit);
+        hits.map(|hit| (self.id(hit.entity), hit.score, hit.anchors, hit.title, hit.short_title))
+            .collect()
+    }
+
+    fn entity<'py>(&self, py: Python<'py>, entity: u32) -> PyResult<Bound<'py, PyDict>> {
+        let (kb, fields) = (&self.inner, PyDict::new(py));
+        let outlinks = kb.outlinks(entity).iter().map(|&target| kb.id(target));
+        fields.set_item("id", kb.id(entity))?;
+        fields.set_item("name", kb.name(entity))?;
+        fields.set_item("description", kb.description(entity))?;
+        fields.set_item("wikidata", kb.wikidata(entity))?;
+        fields.set_item("types", Vec::from_iter(kb.types(entity)))?;
+        fields.set_item("parent_types", Vec::from_iter(kb.parent_types(entity)))?;
+        fields.set_item("websites", Vec::from_iter(kb.websites(entity)))?;
+        fields.set_item("inlinks", kb.inlinks(entity))?;
+        fields.set_item("outlinks", Vec::from_iter(outlinks))?;
+        fields.set_item("is_disambiguation", kb.is_disambiguation(entity))?;
+        Ok(fields)
+    }
+
+    fn entity_vector<'py>(&self, py: Python<'py>, entity: u32) -> Option<Vector<'py>> {
+        self.inner.entity_vector(entity).map(|vector| PyArray1::from_slice(py, vector))
+    }
+
+    fn text_vector<'py>(&self, py: Python<'py>, text: &str) -> Option<Vector<'py>> {
+        self.inner.text_vector(&kb::normalize(text)).map(|vector| PyArray1::from_slice(py, vector))
+    }
+}
+
+type Vector<'py> = Bound<'py, PyArray1<f32>>;
+
+/// Takes the sources piece by piece, as Python decompresses and decodes them.
+#[pyclass(name = "KnowledgeBaseBuilder", module = "mtsp._core")]
+struct PyBuilder {
+    builder: Option<Builder>,
+    threads: usize,
+}
+
+fn closed() -> Error {
+    Error::Input("the builder is closed".into())
+}
+
+/// A refused write becomes an `OSError`, which `mtsp.atomic` reports against the output's name.
+fn writing<T>(result: mtsp_core::Result<T>) -> PyResult<T> {
+    result.map_err(|error| match error {
+        Error::Io { source, .. } => source.into(),
+        other => exception(other),
+    })
+}
+
+impl PyBuilder {
+    fn feed<T: Send>(
+        &mut self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut Builder, &Pool) -> mtsp_core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let builder = writing(self.builder.as_mut().ok_or_else(closed))?;
+        writing(run(py, self.threads, |pool| Ok(work(builder, pool)))?)
+    }
+}
+
+#[pymethods]
+impl PyBuilder {
+    #[new]
+    fn new(folder: PathBuf, memory: usize, threads: usize) -> PyResult<Self> {
+        Ok(Self { builder: Some(writing(Builder::new(&folder, memory))?), threads })
+    }
+
+    fn start_source(&mut self, name: &str) -> PyResult<()> {
+        writing(self.builder.as_mut().ok_or_else(closed))?.start_source(name);
+        Ok(())
+    }
+
+    fn add_rows(
+        &mut self,
+        py: Python<'_>,
+        kind: &str,
+        header: Vec<String>,
+        text: &str,
+        first_line: u32,
+    ) -> PyResult<()> {
+        self.feed(py, |builder, pool| builder.add_rows(pool, kind, &header, text, first_line))
+    }
+
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let builder = writing(self.builder.take().ok_or_else(closed))?;
+        let summary = writing(run(py, self.threads, |pool| Ok(builder.finish(pool)))?)?;
+        let fields = PyDict::new(py);
+        fields.set_item("entities", summary.entities)?;
+        fields.set_item("keys", summary.keys)?;
+        fields.set_item("links", summary.links)?;
+        fields.set_item("stray_aliases", summary.stray_aliases)?;
+        fields.set_item("stray_links", summary.stray_links)?;
+        fields.set_item("stray_example", summary.stray_example)?;
+        Ok(fields)
+    }
+
+    /// Closes the scratch files, which Windows cannot delete while they are open.
+    fn close(&mut self) {
+        self.builder = None;
+    }
+}
+
+#[pyfunction]
+fn alias_key(text: &str) -> String {
+    kb::normalize(text)
+}
+
+/// Adds this file's classes and functions to the module.
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("KB_MANIFEST", kb::MANIFEST)?;
+    module.add_class::<PyKnowledgeBase>()?;
+    module.add_class::<PyBuilder>()?;
+    module.add_function(wrap_pyfunction!(alias_key, module)?)
+}
