@@ -8,10 +8,13 @@ from mtsp.document import Document, Entity, Mention
 from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
-    pass
+    from mtsp.formats import read, write
 
 # Imported on first use, so that prediction does not pay for what only training needs.
-_LAZY: dict[str, str] = {}
+_LAZY: dict[str, str] = {
+    "read": "mtsp.formats",
+    "write": "mtsp.formats",
+}
 
 __all__ = [
     "Document",
@@ -20,6 +23,8 @@ __all__ = [
     "MtspError",
     "MtspWarning",
     "__version__",
+    "read",
+    "write",
 ]
 
 

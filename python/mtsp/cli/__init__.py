@@ -9,6 +9,7 @@ import warnings
 
 import typer
 
+from mtsp.cli.convert import convert
 from mtsp.errors import MtspError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(convert)
 
 
 @app.callback(invoke_without_command=True)

@@ -48,6 +48,8 @@ class Mention:
     """An id that holds across documents: the link, or the name of a NIL cluster."""
     extra: dict[str, Any] = field(default_factory=dict)
     """JSON values that mtsp carries along without using them."""
+    parts: list[tuple[int, int]] | None = None
+    """The token ranges of a discontinuous mention, which `start` and `end` enclose."""
 
     def label(self, task: str) -> str | None:
         """The value of the label task `task`."""
@@ -85,6 +87,8 @@ class Document:
     addressees: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     """JSON values that mtsp carries along without using them, such as `genre`."""
+    zeros: list[Mention] = field(default_factory=list)
+    """Annotated mentions without a token (CorefUD's empty nodes), for which `start == end`."""
 
     def __repr__(self) -> str:
         return f"Document({self.id!r}, {len(self.words)} tokens, {len(self.mentions)} mentions)"

@@ -1,0 +1,102 @@
+"""The options of every command that reads documents."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any
+
+import typer
+
+from mtsp import formats
+from mtsp.document import Document
+from mtsp.errors import InputError
+from mtsp.formats.registry import READABLE
+from mtsp.textio import StrPath
+
+_LIMITS = formats.Limits()
+
+
+def _option(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help)
+
+
+@dataclass
+class Inputs:
+    """How to read a command's documents, and those that were skipped."""
+
+    format: Annotated[
+        str | None,
+        _option(
+            "--format", "NAME", f"The input's format, if not recognised: {', '.join(READABLE)}."
+        ),
+    ] = None
+    encoding: Annotated[
+        str | None, _option("--encoding", "NAME", "The input's encoding, if not recognised.")
+    ] = None
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="List bad documents, go on, and end with status 2.")
+    ] = False
+    max_tokens: Annotated[int, _option("--max-tokens", "N", "Limit for one document.")] = (
+        _LIMITS.tokens
+    )
+    max_document_mb: Annotated[
+        float, _option("--max-document-mb", "MB", "Limit for one document in its file.")
+    ] = _LIMITS.document_mb
+    max_line_mb: Annotated[float, _option("--max-line-mb", "MB", "Limit for one line.")] = (
+        _LIMITS.line_mb
+    )
+    max_nesting: Annotated[
+        int, _option("--max-nesting", "N", "Limit for nested mentions, JSON, XML and trees.")
+    ] = _LIMITS.nesting
+    max_decompressed_mb: Annotated[
+        float, _option("--max-decompressed-mb", "MB", "Limit for one compressed file.")
+    ] = _LIMITS.decompressed_mb
+    skipped: int = field(default=0, init=False)
+
+    @property
+    def limits(self) -> formats.Limits:
+        return formats.Limits(
+            self.max_tokens,
+            self.max_document_mb,
+            self.max_line_mb,
+            self.max_nesting,
+            self.max_decompressed_mb,
+        )
+
+    def read(self, sources: StrPath | Iterable[StrPath]) -> Iterator[Document]:
+        return formats.read(
+            sources,
+            format=self.format,
+            encoding=self.encoding,
+            limits=self.limits,
+            on_error=self._skip if self.skip_bad else None,
+        )
+
+    def _skip(self, error: InputError) -> None:
+        self.skipped += 1
+        print(f"skipped: {error}", file=sys.stderr)
+
+
+def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Inputs`, which it receives as its parameter `inputs`."""
+    options = [option for option in fields(Inputs) if option.init]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        inputs = Inputs(**{option.name: arguments.pop(option.name) for option in options})
+        command(**arguments, inputs=inputs)
+        if inputs.skipped:
+            raise InputError(f"skipped {inputs.skipped} bad documents or files, listed above")
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [p.replace(kind=keyword) for p in own if p.name != "inputs"]
+    parameters += [
+        inspect.Parameter(option.name, keyword, default=option.default, annotation=option.type)
+        for option in options
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

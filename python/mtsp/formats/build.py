@@ -1,0 +1,130 @@
+"""What every reader does to make a whole, valid document."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import accumulate, chain
+from operator import add, lt
+
+from mtsp.document import Document, Mention
+from mtsp.document.model import COREF, TYPE
+from mtsp.formats.source import Source, shown
+
+_SPACE = re.compile(r"[\s\u200b\ufeff]*")
+_TREEBANK = {
+    "-LRB-": ("(",),
+    "-RRB-": (")",),
+    "-LSB-": ("[",),
+    "-RSB-": ("]",),
+    "-LCB-": ("{",),
+    "-RCB-": ("}",),
+    "``": ('"', "“"),
+    "''": ('"', "”"),
+}
+
+
+def lay_out(words: Sequence[str], gaps: Sequence[str]) -> tuple[str, list[int], list[int]]:
+    """The text in which each word is followed by its gap, and the words' starts and ends."""
+    pieces = [""] * (2 * len(words))
+    pieces[::2], pieces[1::2] = words, gaps
+    offsets = list(accumulate(map(len, pieces), initial=0))
+    return "".join(pieces), offsets[:-1:2], offsets[1::2]
+
+
+def starts_of(sentences: Sequence[Sequence[object]]) -> list[int]:
+    return list(accumulate(map(len, sentences), initial=0))[:-1]
+
+
+def sentence_ranges(document: Document) -> list[tuple[int, int]]:
+    starts = document.sentence_starts
+    return list(zip(starts, [*starts[1:], len(document.words)], strict=False))
+
+
+def from_sentences(id: str, sentences: Sequence[Sequence[str]]) -> Document:
+    """A document of words alone, whose text has a space between any two."""
+    words = list(chain.from_iterable(sentences))
+    starts = list(accumulate((len(word) + 1 for word in words), initial=0))[:-1]
+    ends = list(map(add, starts, map(len, words)))
+    return Document(id, " ".join(words), words, starts, ends, starts_of(sentences))
+
+
+def align(document: Document, text: str, source: Source, line: int) -> None:
+    """Give `document` the text in which its words stand, with only white space between them."""
+    starts, ends, at = [], [], 0
+    for index, word in enumerate(document.words):
+        if not text.startswith(word, at):
+            at = _SPACE.match(text, at).end()  # type: ignore[union-attr]
+        if not text.startswith(word, at):
+            spelled = next((s for s in _TREEBANK.get(word, ()) if text.startswith(s, at)), None)
+            if spelled is None:
+                raise source.error(
+                    line,
+                    f"token {index} is {shown(word)}, but the text goes on with "
+                    f"{shown(text[at : at + 20])} at character {at}",
+                    "Make the tokens spell the text, or leave one of the two out.",
+                )
+            word = spelled
+        starts.append(at)
+        at += len(word)
+        ends.append(at)
+    if not _SPACE.fullmatch(text, at):
+        raise source.error(
+            line,
+            f"the tokens end before the text does, at {shown(text[at : at + 20])}",
+            "Make the tokens spell the text, or leave one of the two out.",
+        )
+    document.text, document.word_starts, document.word_ends = text, starts, ends
+
+
+def span_order(mention: Mention) -> tuple[int, int, list[tuple[int, int]]]:
+    return mention.start, -mention.end, mention.parts or []
+
+
+def number_clusters(mentions: Iterable[Mention], keys: Iterable[Hashable]) -> None:
+    """Give the mentions that share a key one cluster, numbered in order of first mention."""
+    numbers: dict[Hashable, int] = {}
+    for mention, key in sorted(zip(mentions, keys, strict=True), key=lambda p: span_order(p[0])):
+        mention.cluster = numbers.setdefault(key, len(numbers))
+
+
+def set_parts(mention: Mention, ranges: Iterable[tuple[int, int]]) -> None:
+    """Make `mention` cover the token ranges, joining those that touch."""
+    parts: list[tuple[int, int]] = []
+    for start, end in sorted(ranges):
+        if parts and start <= parts[-1][1]:
+            parts[-1] = (parts[-1][0], max(end, parts[-1][1]))
+        else:
+            parts.append((start, end))
+    mention.start, mention.end = parts[0][0], parts[-1][1]
+    mention.parts = parts if len(parts) > 1 else None
+
+
+def annotated(mentions: Sequence[Mention]) -> set[str]:
+    """The tasks, apart from linking, for which some mention has a value."""
+    tasks = set(chain.from_iterable([mention.labels for mention in mentions]))
+    if any(mention.cluster is not None for mention in mentions):
+        tasks.add(COREF)
+    if any(mention.type is not None for mention in mentions):
+        tasks.add(TYPE)
+    return tasks
+
+
+def finish(
+    document: Document, mentions: list[Mention], tasks: Iterable[str], source: Source, line: int
+) -> Document:
+    """Put the mentions into `document` in order, with their character offsets and text."""
+    source.check_count(len(document.words), line)
+    source.check_count(len(mentions), line, "mentions")
+    mentions.sort(key=span_order)
+    # Checked before any text is copied: deep nesting makes the copies quadratic.
+    depth = source.limits.nesting
+    if any(map(lt, [m.start for m in mentions[depth:]], sorted([m.end for m in mentions]))):
+        source.check_depth(depth + 1, line, "mentions")
+    text, starts, ends = document.text, document.word_starts, document.word_ends
+    for mention in mentions:
+        mention.start_char = first = starts[mention.start]
+        mention.end_char = last = ends[mention.end - 1]
+        mention.text = text[first:last]
+    for zero in document.zeros:
+        zero.start_char = zero.end_char = ends[zero.start - 1] if zero.start else 0
+    document.mentions, document.tasks = mentions, frozenset(tasks)
+    return document

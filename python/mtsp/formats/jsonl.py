@@ -1,0 +1,335 @@
+"""The native format: one JSON document a line, without loss."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from operator import le, lt
+from typing import IO, Any
+
+import orjson
+
+from mtsp.document import Candidate, Document, Mention
+from mtsp.document.model import COREF, LINK, TYPE
+from mtsp.errors import OutputError
+from mtsp.formats import build, standoff
+from mtsp.formats.jsonvalues import Record, is_list_of, records, sentences_of
+from mtsp.formats.losses import Losses
+from mtsp.formats.source import Faults, Pending, Source, shown
+
+VERSION = 1
+_WORD_LAYERS = ("lemmas", "upos", "xpos", "morphology", "relations")
+_SENTENCE_LAYERS = ("speakers", "addressees")
+_LAYERS = ("paragraph_starts", *_WORD_LAYERS, "governors", *_SENTENCE_LAYERS)
+_DOCUMENT_KEYS = frozenset(
+    ("id", "text", "sentences", "mentions", "zeros", "tasks", "word_starts", "word_ends")
+) | {"format_version", "extra", *_LAYERS}
+_MENTION_KEYS = frozenset(
+    ("start", "end", "start_char", "end_char", "text", "cluster", "type", "link", "head")
+) | {"parts", "labels", "confidence", "candidates", "entity", "extra"}
+
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str
+
+
+def _is_candidate(value: Any) -> bool:
+    return (
+        type(value) is dict
+        and type(value.get("id")) in (str, type(None))
+        and type(value.get("score")) in (int, float)
+    )
+
+
+def _is_range(value: Any) -> bool:
+    return is_list_of(value, int) and len(value) == 2 and value[0] < value[1]
+
+
+_MENTION_VALUES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    **dict.fromkeys(
+        ("start", "end", "start_char", "end_char", "head"),
+        (lambda value: type(value) is int, "a whole number"),
+    ),
+    **dict.fromkeys(("text", "type", "link", "entity"), (_is_text, "a string")),
+    "cluster": (lambda value: type(value) in (int, str), "a whole number or a string"),
+    "labels": (
+        lambda value: (
+            type(value) is dict
+            and all(map(_is_text, value.values()))
+            and value.keys().isdisjoint((COREF, TYPE, LINK))
+        ),
+        "an object of strings, for tasks other than coref, type and link",
+    ),
+    "confidence": (
+        lambda value: type(value) is dict and set(map(type, value.values())) <= {int, float},
+        "an object of numbers",
+    ),
+    "candidates": (
+        lambda value: type(value) is list and all(map(_is_candidate, value)),
+        'a list of {"id", "score"}',
+    ),
+    "parts": (
+        lambda value: type(value) is list and bool(value) and all(map(_is_range, value)),
+        "a list of [start, end]",
+    ),
+}
+
+
+def read(source: Source) -> Iterator[Pending]:
+    for number, (line, load) in enumerate(records(source), 1):
+        yield line, partial(_parse, source, line, load, f"{source.id}-{number}")
+
+
+def _extras(record: Record, known: frozenset[str]) -> Record:
+    if record.keys() <= known and "extra" not in record:
+        return {}
+    extra = {key: value for key, value in record.items() if key not in known}
+    if "extra" in record:
+        nested = record["extra"]
+        extra.update(nested if type(nested) is dict else {"extra": nested})
+    return extra
+
+
+def _parse(source: Source, line: int, load: Callable[[], Record], default_id: str) -> Document:
+    record = load()
+    if record.get("format_version", VERSION) != VERSION:
+        cause = f"format_version is {shown(record['format_version'])}; this release reads {VERSION}"
+        raise source.error(line, cause, "Upgrade mtsp.")
+    id, text = record.get("id"), record.get("text")
+    if id is not None and type(id) not in (str, int):
+        raise source.error(line, f'"id" is {shown(id)}', "Give a string.")
+    if text is not None and type(text) is not str:
+        raise source.error(line, f'"text" is {shown(text)}', "Give a string.")
+    id = default_id if id is None else str(id)
+    faults = Faults(source)
+    items, zeros = (_mention_records(record, key, faults, line) for key in ("mentions", "zeros"))
+
+    if record.get("sentences") is not None:
+        document = _tokenised(record, id, source, line)
+    elif text is None:
+        keys = ", ".join(map(shown, list(record)[:8])) or "none"
+        cause = f'the document has neither "text" nor "sentences" (its keys: {keys})'
+        raise source.error(line, cause, 'Put its text under "text".')
+    else:
+        spans = [(item.get("start_char"), item.get("end_char")) for item in items.values()]
+        whole = [(a, b) for a, b in spans if a is not None and b is not None]
+        document = standoff.tokenised(id, text, whole, source, line)
+        # Token offsets count the tokens of a tokeniser that the file does not show.
+        for item in items.values():
+            if item.get("start_char") is not None:
+                for key in ("start", "end", "head", "parts"):
+                    item.pop(key, None)
+    _read_layers(record, document, faults, line)
+    document.extra = _extras(record, _DOCUMENT_KEYS)
+
+    mentions = []
+    for name, item in chain(items.items(), zeros.items()):
+        try:
+            if record.get("sentences") is None and item.get("start_char") is None:
+                raise ValueError('needs "start_char" and "end_char", as there are no "sentences"')
+            mentions.append(_mention(item, document, zero=name in zeros))
+        except ValueError as error:
+            faults.add(
+                line, f"{name} {error}", "Correct it: offsets start at 0, ends are exclusive."
+            )
+    faults.settle()
+
+    clustered = [mention for mention in mentions if mention.cluster is not None]
+    if not all(type(m.cluster) is int and 0 <= m.cluster < 1 << 31 for m in clustered):
+        build.number_clusters(clustered, [mention.cluster for mention in clustered])
+    tasks = _tasks(record, [*items.values(), *zeros.values()], mentions)
+    document.zeros = mentions[len(items) :]
+    return build.finish(document, mentions[: len(items)], tasks, source, line)
+
+
+def _tasks(record: Record, items: list[Record], mentions: list[Mention]) -> set[str]:
+    """What the mentions show. The declared tasks count only where no mention can show them."""
+    declared = record["tasks"] if is_list_of(record.get("tasks"), str) else []
+    if not items:
+        return set(declared)
+    tasks = build.annotated(mentions)
+    for task, key in ((LINK, "link"), (TYPE, "type"), (COREF, "cluster")):
+        if (task == LINK or task in declared) and any(key in item for item in items):
+            tasks.add(task)
+    return tasks
+
+
+def _mention_records(record: Record, key: str, faults: Faults, line: int) -> dict[str, Record]:
+    """The well-typed mentions under `key`, by the name that messages give them."""
+    items = record.get(key)
+    if items is None:
+        return {}
+    if not is_list_of(items, dict):
+        fix = 'Give a list of objects such as {"start": 0, "end": 1}.'
+        raise faults.source.error(line, f'"{key}" is {shown(items)}', fix)
+    faults.source.check_count(len(items), line, "mentions")
+    sound = {}
+    for index, item in enumerate(items):
+        for field, value in item.items():
+            rule = _MENTION_VALUES.get(field)
+            if rule and value is not None and not rule[0](value):
+                faults.add(
+                    line, f'{key}[{index}] has "{field}": {shown(value)}', f"Give {rule[1]}."
+                )
+                break
+        else:
+            sound[f"{key}[{index}]"] = item
+    return sound
+
+
+def _tokenised(record: Record, id: str, source: Source, line: int) -> Document:
+    document = build.from_sentences(id, sentences_of(record, source, line))
+    text, starts, ends = (record.get(key) for key in ("text", "word_starts", "word_ends"))
+    if text is None:
+        return document
+    if starts is None and ends is None:
+        build.align(document, text, source, line)
+        return document
+    if not (
+        starts is not None
+        and ends is not None
+        and all(is_list_of(v, int) and len(v) == len(document.words) for v in (starts, ends))
+        and all(map(le, [0, *starts], starts))
+        and all(map(le, starts, ends))
+        and all(map(le, ends, [*ends[1:], len(text)]))
+    ):
+        cause = '"word_starts" and "word_ends" do not fit the tokens and the text'
+        raise source.error(line, cause, "Remove both keys: they are found again from the text.")
+    document.text, document.word_starts, document.word_ends = text, starts, ends
+    return document
+
+
+def _read_layers(record: Record, document: Document, faults: Faults, line: int) -> None:
+    words, sentences = len(document.words), len(document.sentence_starts)
+    for key in _LAYERS:
+        value = record.get(key)
+        if value is None:
+            continue
+        if key == "paragraph_starts":
+            wanted = "rising token numbers"
+            sound = is_list_of(value, int) and all(map(lt, [-1, *value], [*value, words]))
+        elif key == "governors":
+            wanted = f"a token number, or -1, for each of the {words} tokens"
+            sound = is_list_of(value, int) and len(value) == words
+            sound = sound and all(-1 <= governor < words for governor in value)
+        else:
+            size, unit = (words, "tokens") if key in _WORD_LAYERS else (sentences, "sentences")
+            wanted = f"a string for each of the {size} {unit}"
+            sound = is_list_of(value, str) and len(value) == size
+        if sound:
+            setattr(document, key, value)
+        else:
+            faults.add(line, f'"{key}" is {shown(value)}', f"Give a list of {wanted}.")
+
+
+def _span(item: Record, document: Document, zero: bool) -> tuple[int, int]:
+    start, end, first, last = map(item.get, ("start", "end", "start_char", "end_char"))
+    if (start is None) != (end is None) or (first is None) != (last is None):
+        raise ValueError("has only half of a pair of offsets")
+    if start is None or end is None:
+        if first is None or last is None or zero:
+            raise ValueError('has neither "start" and "end" nor "start_char" and "end_char"')
+        return standoff.tokens_at(document, first, last, item.get("text"))
+    if not 0 <= start <= end <= len(document.words) or (start == end) != zero:
+        raise ValueError(f"spans tokens {start} to {end}, of {len(document.words)}")
+    if zero:
+        return start, end
+    own = document.word_starts[start], document.word_ends[end - 1]
+    if first is not None and (first, last) != own:
+        raise ValueError(f"has characters {first} to {last}, but its tokens are at {own}")
+    text = item.get("text")
+    if text is not None and text != (found := document.text[own[0] : own[1]]):
+        if not standoff.same_text(text, found):
+            raise ValueError(f"has the text {shown(text)}, but its tokens are {shown(found)}")
+    return start, end
+
+
+def _mention(item: Record, document: Document, zero: bool) -> Mention:
+    start, end = _span(item, document, zero)
+    get = item.get
+    mention = Mention(start, end, 0, 0, "", get("cluster"), get("type"), get("link"), get("head"))
+    mention.labels, mention.confidence = get("labels") or {}, get("confidence") or {}
+    mention.entity, mention.extra = get("entity"), _extras(item, _MENTION_KEYS)
+    if get("candidates") is not None:
+        mention.candidates = [Candidate(c.get("id"), c["score"]) for c in item["candidates"]]
+    if get("parts"):
+        build.set_parts(mention, item["parts"])
+        if (mention.start, mention.end) != (start, end):
+            raise ValueError("has parts that do not reach from its start to its end")
+    if mention.head is not None and not start <= mention.head < end:
+        raise ValueError(f"has its head, {mention.head}, outside its tokens {start} to {end}")
+    return mention
+
+
+def _add_extras(record: Record, extra: Record, known: frozenset[str]) -> None:
+    if known.isdisjoint(extra):
+        record.update(extra)
+    else:
+        record["extra"] = extra
+
+
+def _mention_records_of(mentions: list[Mention], tasks: frozenset[str]) -> list[Record]:
+    coref, typed, linked = COREF in tasks, TYPE in tasks, LINK in tasks
+    items = []
+    for m in mentions:
+        item: Record = {
+            "start": m.start,
+            "end": m.end,
+            "start_char": m.start_char,
+            "end_char": m.end_char,
+            "text": m.text,
+        }
+        if coref or m.cluster is not None:
+            item["cluster"] = m.cluster
+        if typed or m.type is not None:
+            item["type"] = m.type
+        if linked or m.link is not None:
+            item["link"] = m.link
+        if m.head is not None:
+            item["head"] = m.head
+        if m.parts:
+            item["parts"] = m.parts
+        if m.labels:
+            item["labels"] = m.labels
+        if m.confidence:
+            item["confidence"] = m.confidence
+        if m.candidates is not None:
+            item["candidates"] = [{"id": id, "score": score} for id, score in m.candidates]
+        if m.entity is not None:
+            item["entity"] = m.entity
+        if m.extra:
+            _add_extras(item, m.extra, _MENTION_KEYS)
+        items.append(item)
+    return items
+
+
+def to_record(document: Document) -> Record:
+    record: Record = {
+        "id": document.id,
+        "text": document.text,
+        "sentences": document.sentences,
+        "mentions": _mention_records_of(document.mentions, document.tasks),
+        "format_version": VERSION,
+        "tasks": sorted(document.tasks),
+        "word_starts": document.word_starts,
+        "word_ends": document.word_ends,
+    }
+    if document.zeros:
+        record["zeros"] = _mention_records_of(document.zeros, document.tasks)
+    for key in _LAYERS:
+        if (layer := getattr(document, key)) is not None:
+            record[key] = layer
+    _add_extras(record, document.extra, _DOCUMENT_KEYS)
+    return record
+
+
+def dump(record: Record, id: str) -> bytes:
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError as error:
+        cause = f"document {shown(id)} cannot be written as JSON: {error}"
+        raise OutputError(cause, fix="Keep only valid text and JSON values in it.") from None
+
+
+def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
+    for document in documents:
+        file.write(dump(to_record(document), document.id))

@@ -1,0 +1,39 @@
+"""The formats by name. Each one's module is imported when it is first used."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from mtsp.errors import ConfigError
+
+
+class Format(NamedTuple):
+    module: str
+    reader: str | None
+    writer: str | None
+    extensions: tuple[str, ...]
+    """Those that choose the format for an output."""
+
+
+FORMATS = {
+    "jsonl": Format("jsonl", "read", "write", (".jsonl", ".ndjson", ".json")),
+    "conllu": Format("conllu", "read", "write", (".conllu",)),
+    "text": Format("plain", "read", None, ()),
+}
+READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
+WRITABLE = tuple(name for name, format in FORMATS.items() if format.writer)
+
+
+def _load(name: str, function: str | None) -> Any:
+    return getattr(import_module(f"mtsp.formats.{FORMATS[name].module}"), function or "")
+
+
+def reader(name: str) -> Any:
+    if name not in READABLE:
+        raise ConfigError(f"cannot read the format {name!r}", fix=f"Use {', '.join(READABLE)}.")
+    return _load(name, FORMATS[name].reader)
+
+
+def writer(name: str) -> Any:
+    if name not in WRITABLE:
+        raise ConfigError(f"cannot write the format {name!r}", fix=f"Use {', '.join(WRITABLE)}.")
+    return _load(name, FORMATS[name].writer)

@@ -1,0 +1,186 @@
+"""An input file as the readers see it, the limits on it, and how they report its faults."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
+from itertools import chain
+from pathlib import Path
+
+from mtsp.document import Document
+from mtsp.errors import ConfigError, InputError, MtspWarning
+from mtsp.textio import (
+    COMPRESSED_SUFFIXES,
+    MEGABYTE,
+    STDIN,
+    StrPath,
+    TextFile,
+    display_name,
+    split_lines,
+)
+
+_HEAD = 1 << 16
+_MOST_FAULTS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """How large an input may be. A megabyte of text is a million characters."""
+
+    tokens: int = 1_500_000
+    """Tokens in one document, and also its mentions."""
+    document_mb: float = 100
+    """One document as its file stores it."""
+    line_mb: float = 100
+    nesting: int = 100
+    """Mentions over one token, and the depth of JSON, XML and parse trees."""
+    decompressed_mb: float = 2000
+    """One compressed file."""
+
+    def __post_init__(self) -> None:
+        for limit in fields(self):
+            if not 0 < getattr(self, limit.name) < 1e12:
+                raise ConfigError(f"the limit on {limit.name} must be a positive number")
+
+
+class DocumentError(InputError):
+    """The first fault of a document. `others` holds the rest."""
+
+    others: tuple[InputError, ...] = ()
+
+
+Pending = tuple[int, Callable[[], Document]]
+"""A document's first line, and the call that parses it. If that fails, the file can go on."""
+
+
+def shown(value: object) -> str:
+    """A user's value, short and with control characters escaped, for a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def split_name(path: StrPath) -> tuple[str, str]:
+    """A file's stem and lower-case extension, apart from an extension for compression."""
+    name = Path(Path(path).name)
+    if name.suffix.lower() in COMPRESSED_SUFFIXES:
+        name = Path(name.stem)
+    return name.stem, name.suffix.lower()
+
+
+class Source:
+    """One file, which is read once: it may be a pipe."""
+
+    def __init__(
+        self, path: StrPath, limits: Limits, encoding: str | None = None, id: str | None = None
+    ) -> None:
+        self.path, self.limits, self.encoding = path, limits, encoding
+        self.name = display_name(path)
+        stem, self.suffix = split_name(path)
+        # A file's name need not be valid Unicode, but an id must.
+        self.id = (id or ("stdin" if path == STDIN else stem)).encode(errors="replace").decode()
+        self._file = TextFile(
+            path, encoding, int(limits.line_mb * MEGABYTE), int(limits.decompressed_mb * MEGABYTE)
+        )
+        self._blocks = self._file.blocks()
+        self._seen: list[str] = []
+        self._warned: set[str] = set()
+
+    def beside(self, path: Path) -> "Source":
+        """Another file that belongs to this one, such as the text of stand-off annotations."""
+        return Source(path, self.limits, self.encoding)
+
+    def close(self) -> None:
+        self._blocks.close()
+
+    def head(self) -> list[str]:
+        """The first lines that are not blank, stripped, without using them up."""
+        size = sum(map(len, self._seen))
+        filled = sum(len(block) for block in self._seen if not block.isspace())
+        while filled < _HEAD and (block := next(self._blocks, "")):
+            self._seen.append(block)
+            size += len(block)
+            filled += 0 if block.isspace() else len(block)
+            self.check_size(size, 1)
+        lines = (line for block in self._seen for line in split_lines(block.strip()))
+        return [line for line in (line.lstrip("\ufeff").strip() for line in lines) if line]
+
+    def blocks(self) -> Iterator[str]:
+        seen, self._seen = self._seen, []
+        return chain(seen, self._blocks)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines. Files that were joined have byte-order marks inside, which go."""
+        blocks = (block.replace("\n\ufeff", "\n") for block in self.blocks())
+        return enumerate(chain.from_iterable(map(split_lines, blocks)), 1)
+
+    def filled_lines(self) -> Iterator[tuple[int, str]]:
+        """The numbered lines that are not blank, without white space at their ends."""
+        previous = 0
+        for number, line in self.lines():
+            if line := line.strip(" \t"):
+                previous = number
+                yield number, line
+            elif number - previous > self.limits.tokens:
+                self.check_count(number - previous, previous + 1, "lines")
+
+    def text(self) -> str:
+        """The whole file, which is one document."""
+        blocks, size = [], 0
+        for block in self.blocks():
+            blocks.append(block)
+            size += len(block)
+            self.check_size(size, 1)
+        return "".join(blocks)
+
+    def error(self, line: int | None, cause: str, fix: str) -> DocumentError:
+        return DocumentError(cause, path=self.name, line=line, fix=fix)
+
+    def warn(self, line: int | None, cause: str) -> None:
+        """Warn, once a file for each cause."""
+        if cause not in self._warned:
+            self._warned.add(cause)
+            place = f"{self.name}:{line}" if line else self.name
+            warnings.warn(f"{place}: {cause}", MtspWarning, stacklevel=2)
+
+    def check_size(self, characters: int, line: int) -> None:
+        if characters > self.limits.document_mb * MEGABYTE:
+            raise self.error(
+                line,
+                f"the document is larger than {self.limits.document_mb:g} MB",
+                "Split it, or raise --max-document-mb.",
+            )
+
+    def check_count(self, count: int, line: int | None, what: str = "tokens") -> None:
+        if count > self.limits.tokens:
+            raise self.error(
+                line,
+                f"the document is too large for the limit of {self.limits.tokens:,} {what}",
+                "Split it, or raise --max-tokens.",
+            )
+
+    def check_depth(self, depth: int, line: int | None, what: str) -> None:
+        if depth > self.limits.nesting:
+            raise self.error(
+                line,
+                f"{what} nest more than {self.limits.nesting} deep",
+                "Look for a missing closing bracket, or raise --max-nesting.",
+            )
+
+
+class Faults:
+    """Gathers the faults of one document, so that `mtsp check` can list them all."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._found: list[DocumentError] = []
+
+    def add(self, line: int | None, cause: str, fix: str) -> None:
+        self._found.append(self.source.error(line, cause, fix))
+        if len(self._found) >= _MOST_FAULTS:
+            self.settle()
+
+    def settle(self) -> None:
+        """Raise the earliest fault, if there is any."""
+        if self._found:
+            first, *others = sorted(self._found, key=lambda fault: fault.line or 0)
+            first.others = tuple(others)
+            raise first
