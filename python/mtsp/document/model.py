@@ -113,8 +113,29 @@ class Document:
 
         return entities(self)
 
+    def resolved_text(self, *, nouns: bool = True, min_confidence: float = 0.0) -> str:
+        """The text with each third-person pronoun replaced by the name of its entity.
+
+        With `nouns`, a bare description of a named entity ("the firm") is replaced too. A mention
+        whose `coref` confidence is below `min_confidence` is left as it is.
+        """
+        from mtsp.document.resolve import resolved_text
+
+        return resolved_text(self, nouns=nouns, min_confidence=min_confidence)
+
     def to_polars(self) -> "pl.DataFrame":
         """The mentions, one a row."""
         from mtsp.document.frame import frame
 
         return frame([self])
+
+    def to_html(self, gold: "Document | None" = None) -> str:
+        """A self-contained page that shows the entities, beside those of `gold` if it is given."""
+        from mtsp.document.view import page
+
+        return page([self], None if gold is None else [gold])
+
+    def _repr_html_(self) -> str:
+        from mtsp.document.view import notebook_view
+
+        return notebook_view(self)

@@ -46,6 +46,7 @@ PAST_TENSES = word_set(
     "gave got grew heard held kept knew led left lost made met paid ran rose said sang sat saw "
     "sent slept sold spent spoke stood stole taught thought threw told took went won wore wrote"
 )
+_COMPLEMENTISERS = word_set("that to whether if how why what because")
 CONJUNCTIONS = word_set("and or nor &")
 BREAKS = word_set(", ; : ( [ - -- – —")
 NOMINAL_TAGS = {"NN": "NOUN", "NNS": "NOUN", "NNP": "PROPN", "NNPS": "PROPN", "CD": "NUM"}
@@ -61,9 +62,11 @@ class Kind(IntEnum):
 
     NAME = 0
     NOUN = 1
-    OTHER = 2
-    """A clause, a verb, an adjective, or a phrase that may be one."""
-    PRONOUN = 3
+    BARE = 2
+    """Without tags, a phrase with no determiner: a plural, a mass noun, or perhaps a verb."""
+    OTHER = 3
+    """A clause, a verb or an adjective."""
+    PRONOUN = 4
 
 
 class Phrase(NamedTuple):
@@ -160,10 +163,10 @@ class Grammar:
             end -= 1
         head = self._head(mention, end)
         kind = self._kind(start, end, head)
-        if kind <= Kind.NOUN:
+        if kind <= Kind.BARE:
             end = self._core_end(start, end, head)
             if kind is Kind.NAME:
-                start = self._name_start(start, head)
+                start = self._name_start(start, head, mention.type)
             start, end = self._without_stray_marks(start, end, head)
         return Phrase(mention, kind, head, start, end, self._is_predicate(mention, head))
 
@@ -225,7 +228,7 @@ class Grammar:
             return Kind.OTHER
         determined = self.word(start) in DETERMINERS or self.word(start).isdigit()
         owned = any(self.is_possessive_ending(token) for token in range(start, head))
-        return Kind.NOUN if determined or owned else Kind.OTHER
+        return Kind.NOUN if determined or owned else Kind.BARE
 
     def _is_title(self, start: int, head: int) -> bool:
         """Whether a common noun is part of a name, as in "the Harbour Trust"."""
@@ -245,6 +248,9 @@ class Grammar:
             governors[token] == head and self.relation(token).startswith(("cop", "nsubj"))
             for token in range(start, end)
         ):
+            return True
+        # "That children need it" is no "that child".
+        if not self.upos(head) and self.word(start) in _COMPLEMENTISERS and head - start > 2:
             return True
         for token in range(start, head):
             word, before = self.word(token), self.word(token - 1)
@@ -311,11 +317,13 @@ class Grammar:
                 break
         return False
 
-    def _name_start(self, start: int, head: int) -> int:
+    def _name_start(self, start: int, head: int, type: str | None) -> int:
         """Leaves out a description before a name, as in "the young baker Marta"."""
+        # "Old Marta" is Marta, but "northern Italy" is not Italy.
+        describing = ("NOUN", "ADJ") if (type or "").lower() in ("person", "per") else ("NOUN",)
         for token in range(head - 1, start - 1, -1):
             word = self.word(token)
-            if self.upos(token) == "NOUN" and self.document.words[token] == word:
+            if self.upos(token) in describing and self.document.words[token] == word:
                 if self.is_proper(token + 1) and self.word(token + 1) not in PRONOUNS:
                     return token + 1
                 break

@@ -1,0 +1,296 @@
+"""Documents as one self-contained HTML page.
+
+The page is complete without its script, which only adds selection. Whatever comes from a document
+is escaped, and is never an address, an element's id, a style or part of the script.
+"""
+
+import re
+from base64 import b64encode
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup
+
+from mtsp.document.comparison import Comparison, compare
+from mtsp.document.entities import Entity
+from mtsp.document.model import CONFIDENCES, Document, Mention
+from mtsp.errors import InputError
+
+NOTEBOOK_TOKENS = 5000
+"""A notebook shows this much of a document, since it keeps its outputs in the file."""
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_BLOCK_TOKENS = 300
+"""A longer paragraph is cut at a sentence's end: a browser lays out only the blocks in sight."""
+_DEEPEST = 40
+"""Mentions nested deeper are not drawn. Browsers flatten very deep trees."""
+_GOLDEN_ANGLE = 137.508
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class _Row(NamedTuple):
+    """An entity as the page lists it."""
+
+    side: str
+    position: int
+    """Its place among the document's entities."""
+    number: int | None
+    """Counts the entities that have several mentions, and decides their colour."""
+    entity: Entity
+
+    @property
+    def key(self) -> str:
+        return f"{self.side}{self.position}"
+
+    @property
+    def hue(self) -> int:
+        return round(250 + _GOLDEN_ANGLE * ((self.number or 1) - 1)) % 360
+
+    @property
+    def name(self) -> str:
+        return _shortened(self.entity.name)
+
+
+@dataclass(slots=True)
+class _Mark:
+    """A mention as the page draws it: in pieces, if it crosses another or a block's end."""
+
+    index: int
+    start: int
+    end: int
+    row: _Row
+    title: str
+    wrong: bool
+    height: int = 0
+    """How many levels of mentions lie inside it."""
+
+    def tag(self) -> str:
+        classes = f"m h{min(self.height, 3)}" + (" one" if self.row.number is None else "")
+        style = "" if self.row.number is None else f' style="--h:{self.row.hue}"'
+        return (
+            f'<span class="{classes}{" wrong" * self.wrong}" data-e="{self.row.key}" '
+            f'data-m="{self.index}"{style} title="{escape(self.title)}">'
+        )
+
+
+class _Block(NamedTuple):
+    start: int
+    end: int
+    speaker: str
+
+
+def _shortened(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _blocks(document: Document) -> list[_Block]:
+    """Cuts the text at paragraphs and at changes of speaker, and where it runs long."""
+    speakers = dict(zip(document.sentence_starts, document.speakers or (), strict=False))
+    sentences, paragraphs = set(document.sentence_starts), set(document.paragraph_starts or ())
+    cuts, speaker = [(0, speakers.get(0, ""))], speakers.get(0, "")
+    first = 0
+    for token in range(1, len(document.words)):
+        turn = speakers.get(token, speaker) != speaker
+        limit = _BLOCK_TOKENS if token in sentences else 3 * _BLOCK_TOKENS
+        if turn or token in paragraphs or token - first >= limit:
+            speaker = speakers.get(token, speaker)
+            cuts.append((document.word_starts[token], speaker if turn else ""))
+            first = token
+    ends = [*(start for start, _ in cuts[1:]), len(document.text)]
+    return [_Block(start, end, who) for (start, who), end in zip(cuts, ends, strict=True)]
+
+
+def _title(mention: Mention, row: _Row, faults: Iterable[str]) -> str:
+    facts = [row.name, mention.type, mention.link or mention.entity]
+    facts += [f"{task}: {value}" for task, value in mention.labels.items()]
+    keys = [*CONFIDENCES, *sorted(mention.confidence.keys() - CONFIDENCES)]
+    sure = [f"{key} {mention.confidence[key]:.0%}" for key in keys if key in mention.confidence]
+    lines = [" · ".join(filter(None, facts)), sure and "Confidence: " + ", ".join(sure), *faults]
+    return "\n".join(line for line in lines if line)
+
+
+def _marks(rows: list[_Row], faults: dict[tuple[int, int], list[str]]) -> tuple[list[_Mark], int]:
+    """The marks to draw, in the order of the text, and the number left out as too deep."""
+    pairs = [(mention, row) for row in rows for mention in row.entity.mentions]
+    pairs.sort(key=lambda pair: (pair[0].start_char, -pair[0].end_char))
+    marks: list[_Mark] = []
+    around: list[_Mark] = []
+    for mention, row in pairs:
+        start, end = mention.start_char, mention.end_char
+        around = [mark for mark in around if mark.end > start]
+        if len(around) < _DEEPEST and start < end:
+            for height, mark in enumerate(reversed(around), 1):
+                mark.height = max(mark.height, height)
+            wrong = faults.get((start, end), [])
+            marks.append(
+                _Mark(len(marks), start, end, row, _title(mention, row, wrong), bool(wrong))
+            )
+            around.append(marks[-1])
+    return marks, len(pairs) - len(marks)
+
+
+def _draw(text: str, blocks: list[_Block], marks: list[_Mark]) -> Iterator[Markup]:
+    """The HTML of each block."""
+    waiting = marks[::-1]
+    stack: list[_Mark] = []
+    for block in blocks:
+        out = [mark.tag() for mark in stack]
+        at = block.start
+        while at < block.end:
+            while waiting and waiting[-1].start <= at:
+                stack.append(waiting.pop())
+                out.append(stack[-1].tag())
+            stop = min(
+                block.end,
+                *(mark.end for mark in stack),
+                *(m.start for m in waiting[-1:]),
+                len(text),
+            )
+            out.append(escape(text[at:stop], quote=False))
+            at = stop
+            ended = next((depth for depth, mark in enumerate(stack) if mark.end <= at), len(stack))
+            for mark in reversed(stack[ended:]):
+                if mark.end <= at and mark.row.number is not None:
+                    out.append(f'<sub data-n="{mark.row.number}"></sub>')
+                out.append("</span>")
+            stack[ended:] = [mark for mark in stack[ended:] if mark.end > at]
+            out += [mark.tag() for mark in stack[ended:]]
+        yield Markup(("".join(out) + "</span>" * len(stack)).strip())
+
+
+def _rows(entities: list[Entity], side: str, taken: dict[int, int], last: int) -> list[_Row]:
+    """Numbers the chains, longest first: by `taken`, and otherwise onwards from `last`."""
+    rows = []
+    for index, entity in sorted(enumerate(entities), key=lambda pair: -len(pair[1].mentions)):
+        number = None
+        if len(entity.mentions) > 1 and (number := taken.get(index)) is None:
+            last += 1
+            number = last
+        rows.append(_Row(side, index, number, entity))
+    return rows
+
+
+class _Column:
+    """One annotation of a text: the document's own, or the gold one."""
+
+    def __init__(
+        self,
+        label: str,
+        text: str,
+        blocks: list[_Block],
+        rows: list[_Row],
+        faults: dict[tuple[int, int], list[str]],
+    ) -> None:
+        self.label = label
+        marks, self.undrawn = _marks(rows, faults)
+        self.blocks = list(_draw(text, blocks, marks))
+        self.mentions = len(marks) + self.undrawn
+        self.entities = len(rows)
+        self.listed = [row for row in rows if row.number is not None or row.entity.link is not None]
+        self.others = [row for row in rows if row.number is None and row.entity.link is None]
+
+
+class _Section:
+    """One document of the page."""
+
+    def __init__(self, document: Document, gold: Document | None) -> None:
+        self.id = document.id
+        self.tokens = len(document.words)
+        self.blocks = _blocks(document)
+        entities = document.entities
+        rows = _rows(entities, "p", {}, 0)
+        result = Comparison([]) if gold is None else compare(document, entities, gold)
+        self.differences = result.counts
+        self.columns = [_Column("Predicted", document.text, self.blocks, rows, result.faults)]
+        if gold is not None:
+            numbers = {row.position: row.number for row in rows if row.number}
+            shared = {
+                to: numbers[index] for index, to in result.partners.items() if index in numbers
+            }
+            rows = _rows(result.gold, "g", shared, len(numbers))
+            missed = {span: ["not found"] for span in result.missed}
+            self.columns.append(_Column("Gold", document.text, self.blocks, rows, missed))
+
+
+def _paired(documents: list[Document], gold: list[Document]) -> list[Document | None]:
+    ids = [document.id for document in documents]
+    by_id = {document.id: document for document in gold}
+    if len(gold) == len(ids) and ([d.id for d in gold] == ids or by_id.keys().isdisjoint(ids)):
+        return list(gold)
+    if documents and by_id.keys().isdisjoint(ids):
+        raise InputError(
+            f"none of the {len(gold)} gold documents has an id such as {ids[0]!r}",
+            fix="Give gold documents with the same ids, or as many of them in the same order.",
+        )
+    return [by_id.get(name) for name in ids]
+
+
+def _listed(documents: Document | Iterable[Document]) -> list[Document]:
+    listed = [documents] if isinstance(documents, Document) else list(documents)
+    for item in listed:
+        if not isinstance(item, Document):
+            raise InputError(
+                f"the view shows documents, not {type(item).__name__}",
+                fix="Give what a model returns, or what mtsp.read yields.",
+            )
+    return listed
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    source, style, script = (
+        (_TEMPLATES / f"view.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+    )
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    constants = {"style": Markup(style), "script": Markup(script), "digest": digest}
+    return environment.from_string(source, constants)
+
+
+def _render(sections: list[_Section], note: str = "") -> str:
+    return _UNWRITABLE.sub("\ufffd", _template().render(sections=sections, note=note))
+
+
+def page(
+    documents: Document | Iterable[Document], gold: Document | Iterable[Document] | None = None
+) -> str:
+    """A page that shows the documents, each beside its gold document where `gold` has one.
+
+    Gold documents are paired by id or, if no id is shared, by position.
+    """
+    listed = _listed(documents)
+    partners = [None] * len(listed) if gold is None else _paired(listed, _listed(gold))
+    return _render([_Section(*pair) for pair in zip(listed, partners, strict=True)])
+
+
+def notebook_view(document: Document) -> str:
+    """The page inside a frame, where neither the notebook's theme nor another view reaches it."""
+    note = ""
+    if len(document.words) > NOTEBOOK_TOKENS:
+        note = (
+            f"The first {NOTEBOOK_TOKENS:,} of {len(document.words):,} tokens. "
+            "to_html() gives the whole document."
+        )
+        sentences = bisect_right(document.sentence_starts, NOTEBOOK_TOKENS - 1)
+        document = replace(
+            document,
+            text=document.text[: document.word_ends[NOTEBOOK_TOKENS - 1]],
+            words=document.words[:NOTEBOOK_TOKENS],
+            sentence_starts=document.sentence_starts[:sentences],
+            mentions=[m for m in document.mentions if m.end <= NOTEBOOK_TOKENS],
+        )
+    source = escape(_render([_Section(document, None)], note))
+    # The div keeps IPython's HTML() from advising IFrame(), which cannot hold a page's source.
+    return (
+        f'<div><iframe title="Entities" data-mtsp srcdoc="{source}" '
+        'style="width:100%;height:420px;border:1px solid #8884;border-radius:8px"></iframe></div>'
+    )
