@@ -37,3 +37,27 @@ class KnowledgeBaseBuilder:
     def close(self) -> None: ...
 
 def alias_key(text: str) -> str: ...
+
+_Words = tuple[list[str], list[int]]
+_Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
+
+class Detector:
+    def __init__(
+        self,
+        classes: list[int],
+        keys: NDArray[np.uint64],
+        values: NDArray[np.int8],
+        scales: NDArray[np.float32],
+        lexicon: Lexicon | None,
+    ) -> None: ...
+    def arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.int8], NDArray[np.float32]]: ...
+    def annotate(self, texts: list[_Words], threshold: float, threads: int) -> list[_Layers]: ...
+
+def train_detectors(
+    examples: list[tuple[_Words, _Layers]],
+    classes: list[int],
+    jobs: list[tuple[list[int], int]],
+    lexicon: Lexicon | None,
+    seed: int,
+    threads: int,
+) -> list[Detector]: ...

@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod detect;
 mod kb;
 mod lexicon;
 mod runtime;
@@ -14,5 +15,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
     kb::register(module)?;
+    module.add_class::<detect::PyDetector>()?;
+    module.add_function(wrap_pyfunction!(detect::train_detectors, module)?)?;
     Ok(())
 }

@@ -12,6 +12,8 @@ pub mod batch;
 
 pub mod text;
 
+pub mod detect;
+
 pub mod kb;
 
 pub use error::{Error, Result};
