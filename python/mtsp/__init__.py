@@ -9,9 +9,11 @@ from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
     from mtsp.formats import read, write
+    from mtsp.kb import KnowledgeBase
 
 # Imported on first use, so that prediction does not pay for what only training needs.
 _LAZY: dict[str, str] = {
+    "KnowledgeBase": "mtsp.kb",
     "read": "mtsp.formats",
     "write": "mtsp.formats",
 }
@@ -19,6 +21,7 @@ _LAZY: dict[str, str] = {
 __all__ = [
     "Document",
     "Entity",
+    "KnowledgeBase",
     "Mention",
     "MtspError",
     "MtspWarning",
@@ -29,6 +32,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "kb":
+        return import_module("mtsp.kb")
     if name not in _LAZY:
         raise AttributeError(f"module 'mtsp' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)

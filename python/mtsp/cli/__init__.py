@@ -10,6 +10,7 @@ import warnings
 import typer
 
 from mtsp.cli.convert import convert
+from mtsp.cli.kb import kb
 from mtsp.errors import MtspError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(convert)
+app.add_typer(kb, name="kb")
 
 
 @app.callback(invoke_without_command=True)

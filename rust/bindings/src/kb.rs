@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use mtsp_core::Error;
 use mtsp_core::batch::Pool;
-use mtsp_core::kb::build::Builder;
+use mtsp_core::kb::build::{self, Builder, Dump, Entity};
 use mtsp_core::kb::{self, KnowledgeBase};
-use numpy::PyArray1;
+use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -88,7 +88,23 @@ type Vector<'py> = Bound<'py, PyArray1<f32>>;
 #[pyclass(name = "KnowledgeBaseBuilder", module = "mtsp._core")]
 struct PyBuilder {
     builder: Option<Builder>,
+    dump: Option<Dump>,
     threads: usize,
+}
+
+/// One row of a user's table.
+#[derive(FromPyObject)]
+struct Row {
+    line: u32,
+    id: String,
+    name: String,
+    wikidata: String,
+    description: String,
+    aliases: Vec<(String, u32)>,
+    types: Vec<String>,
+    parent_types: Vec<String>,
+    websites: Vec<String>,
+    inlinks: u32,
 }
 
 fn closed() -> Error {
@@ -117,8 +133,15 @@ impl PyBuilder {
 #[pymethods]
 impl PyBuilder {
     #[new]
-    fn new(folder: PathBuf, memory: usize, threads: usize) -> PyResult<Self> {
-        Ok(Self { builder: Some(writing(Builder::new(&folder, memory))?), threads })
+    fn new(
+        folder: PathBuf,
+        memory: usize,
+        threads: usize,
+        corpus: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        let mut builder = writing(Builder::new(&folder, memory))?;
+        writing(corpus.map_or(Ok(()), |corpus| builder.keep_text(&corpus)))?;
+        Ok(Self { builder: Some(builder), dump: None, threads })
     }
 
     fn start_source(&mut self, name: &str) -> PyResult<()> {
@@ -135,6 +158,55 @@ impl PyBuilder {
         first_line: u32,
     ) -> PyResult<()> {
         self.feed(py, |builder, pool| builder.add_rows(pool, kind, &header, text, first_line))
+    }
+
+    fn add_entities(&mut self, py: Python<'_>, rows: Vec<Row>) -> PyResult<()> {
+        self.feed(py, |builder, pool| {
+            for row in rows {
+                for (alias, count) in &row.aliases {
+                    builder.add_alias(alias, &row.id, *count)?;
+                }
+                let Row { id, name, wikidata, description, types, parent_types, websites, .. } =
+                    row;
+                let entity = Entity {
+                    id,
+                    name,
+                    wikidata,
+                    description,
+                    types,
+                    parent_types,
+                    websites,
+                    inlinks: row.inlinks,
+                    disambiguation: false,
+                };
+                builder.add_entity(pool, &entity, row.line)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn add_text(&mut self, id: &str, text: &str) -> PyResult<()> {
+        writing(self.builder.as_mut().ok_or_else(closed).and_then(|b| b.add_text(id, text)))
+    }
+
+    fn start_wikipedia(&mut self) {
+        self.dump = Some(Dump::wikipedia());
+    }
+
+    fn start_wikidata(&mut self, language: Option<String>, enrich: bool) {
+        self.dump = Some(Dump::wikidata(language, enrich));
+    }
+
+    fn add_dump(&mut self, py: Python<'_>, bytes: &[u8]) -> PyResult<()> {
+        let mut dump = writing(self.dump.take().ok_or_else(closed))?;
+        self.feed(py, |builder, pool| builder.add_dump(pool, &mut dump, bytes))?;
+        self.dump = Some(dump);
+        Ok(())
+    }
+
+    fn end_dump(&mut self, py: Python<'_>) -> PyResult<Option<u32>> {
+        let dump = writing(self.dump.take().ok_or_else(closed))?;
+        self.feed(py, |builder, pool| builder.end_dump(pool, dump))
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -157,6 +229,17 @@ impl PyBuilder {
 }
 
 #[pyfunction]
+fn add_embeddings(
+    py: Python<'_>,
+    folder: PathBuf,
+    tokens: Vec<String>,
+    vectors: PyReadonlyArray2<'_, f32>,
+) -> PyResult<()> {
+    let vectors = vectors.as_slice()?;
+    writing(py.detach(|| build::add_embeddings(&folder, &tokens, vectors)))
+}
+
+#[pyfunction]
 fn alias_key(text: &str) -> String {
     kb::normalize(text)
 }
@@ -166,5 +249,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("KB_MANIFEST", kb::MANIFEST)?;
     module.add_class::<PyKnowledgeBase>()?;
     module.add_class::<PyBuilder>()?;
+    module.add_function(wrap_pyfunction!(add_embeddings, module)?)?;
     module.add_function(wrap_pyfunction!(alias_key, module)?)
 }

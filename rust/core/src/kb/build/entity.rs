@@ -33,6 +33,8 @@ pub struct Entity {
 pub(super) struct Origin {
     /// It adds to an entity of another source, and is dropped if there is none.
     pub supplement: bool,
+    /// Another record of this id in the same source is an error.
+    pub unique: bool,
     pub source: u32,
     pub line: u32,
 }
@@ -52,8 +54,12 @@ pub(super) fn tidy(text: &str) -> String {
 /// The host of an address, so that two pages of one site are the same website.
 fn host(address: &str) -> String {
     let address = address.trim().to_lowercase();
+    // An archived copy stands for the site that it copies.
+    let archived =
+        address.split_once("archive.org/web/").and_then(|(_, rest)| rest.split_once('/'));
+    let address = archived.map_or(address.as_str(), |(_, original)| original);
     let rest = address.split_once("//").filter(|(scheme, _)| !scheme.contains(['/', '.']));
-    let rest = rest.map_or(address.as_str(), |(_, rest)| rest);
+    let rest = rest.map_or(address, |(_, rest)| rest);
     let authority = rest.split(['/', '?', '#', ' ']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().and_then(|host| host.split(':').next());
     tidy(host.unwrap_or_default().trim_start_matches("www.").trim_end_matches('.'))
@@ -80,7 +86,9 @@ impl Entity {
         let flag = if self.disambiguation { DISAMBIGUATION } else { 0 };
         let inlinks = self.inlinks.min(COUNT) | flag;
         let mut record = [self.id.as_bytes(), &[0]].concat();
-        for number in [origin.supplement.into(), origin.source, origin.line, inlinks] {
+        for number in
+            [origin.supplement.into(), origin.source, origin.line, origin.unique.into(), inlinks]
+        {
             record.extend(number.to_be_bytes());
         }
         record.extend(texts.join("\0").bytes());
@@ -103,9 +111,14 @@ impl Merged {
     pub fn read(record: &[u8]) -> Self {
         let mut fields = Fields(record);
         let id = fields.text().to_owned();
-        let [supplement, source, line, inlinks] = std::array::from_fn(|_| fields.number());
+        let [supplement, source, line, unique, inlinks] = std::array::from_fn(|_| fields.number());
         let texts = std::array::from_fn(|_| fields.text().to_owned());
-        Self { id, origin: Origin { supplement: supplement != 0, source, line }, inlinks, texts }
+        Self {
+            id,
+            origin: Origin { supplement: supplement != 0, unique: unique != 0, source, line },
+            inlinks,
+            texts,
+        }
     }
 
     /// Fills empty texts from `later`, and joins the lists.
@@ -139,7 +152,12 @@ impl Merged {
 mod tests {
     #[test]
     fn a_website_is_its_host() {
-        for address in ["https://WWW.Acme.org:80/a//b?c", "acme.org/a//b", " //me@acme.org. "] {
+        for address in [
+            "https://WWW.Acme.org:80/a//b?c",
+            "acme.org/a//b",
+            " //me@acme.org. ",
+            "https://web.archive.org/web/2009/http://acme.org/",
+        ] {
             assert_eq!(super::host(address), "acme.org");
         }
     }

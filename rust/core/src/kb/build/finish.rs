@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::embed::write_corpus;
 use super::entity::Merged;
 use super::spill::{Fields, Run, Sorter};
 use super::{Builder, SCRATCH};
@@ -32,7 +33,8 @@ pub struct Summary {
     pub stray_example: Option<String>,
 }
 
-struct Resolver {
+/// Finds entities by id, through redirects.
+pub(super) struct Resolver {
     ids: Dictionary,
     redirects: Dictionary,
     targets: Rows<u8>,
@@ -42,15 +44,21 @@ impl Resolver {
     fn new(pool: &Pool, ids: Dictionary, sorted: Sorter, scratch: &Path) -> Result<Self> {
         let mut redirects = RowWriter::create(scratch, "redirects")?;
         let mut targets = RowWriter::create(scratch, "targets")?;
+        let mut previous = String::new();
         sorted.each(pool, |record| {
             let mut fields = Fields(record);
-            redirects.push(fields.text().as_bytes())?;
+            let from = fields.text();
+            if from == previous {
+                return Ok(());
+            }
+            from.clone_into(&mut previous);
+            redirects.push(from.as_bytes())?;
             targets.push(fields.text().as_bytes())
         })?;
         Ok(Self { ids, redirects: redirects.index()?, targets: targets.finish()? })
     }
 
-    fn entity<'a>(&'a self, mut id: &'a str) -> Option<u32> {
+    pub fn entity<'a>(&'a self, mut id: &'a str) -> Option<u32> {
         for _ in 0..=MOST_HOPS {
             if let Some(entity) = self.ids.find(id) {
                 return Some(entity);
@@ -76,15 +84,19 @@ impl Builder {
     ///
     /// # Errors
     /// If a source has an id twice, if there is no entity, or if the disk is full.
-    pub fn finish(self, pool: &Pool) -> Result<Summary> {
+    pub fn finish(mut self, pool: &Pool) -> Result<Summary> {
         let (folder, scratch) = (self.folder.as_path(), self.folder.join(SCRATCH));
         let hits = Sorter::new(&scratch, "hits", self.memory);
         let mut writer =
             Writer { pool, folder, hits, inlinks: Vec::new(), summary: Summary::default() };
+        self.waiting.release(pool, &mut self.entities)?;
         let ids = writer.entities(self.entities, &self.sources)?;
         let resolver = Resolver::new(pool, ids, self.redirects, &scratch)?;
         writer.links(self.links.close()?, &resolver, Sorter::new(&scratch, "out", self.memory))?;
         writer.aliases(self.aliases.close()?, &resolver)?;
+        if let Some((texts, corpus)) = self.corpus {
+            write_corpus(pool, texts.close()?, &resolver, &corpus)?;
+        }
         drop(resolver);
         let summary = writer.keys()?;
         std::fs::remove_dir_all(&scratch).map_err(at(folder))?;
@@ -121,7 +133,7 @@ impl Writer<'_> {
             let next = Merged::read(record);
             match &mut current {
                 Some(merged) if merged.id == next.id => {
-                    if !next.origin.supplement && merged.origin.source == next.origin.source {
+                    if next.origin.unique && merged.origin.source == next.origin.source {
                         let source = sources.get(next.origin.source as usize);
                         return Err(Error::KnowledgeBase(format!(
                             "{}:{}: the id {:?} is already used on line {}. \

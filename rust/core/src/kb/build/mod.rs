@@ -3,13 +3,20 @@
 //! Everything is spilled to a scratch folder and sorted there. What stays in memory is a few
 //! bytes for each entity and key.
 
+mod dump;
+mod embed;
 mod entity;
 mod finish;
 mod folder;
 mod spill;
+mod wikidata;
+mod wikipedia;
+mod wikitext;
 
 use std::path::{Path, PathBuf};
 
+pub use dump::Dump;
+pub use embed::add_embeddings;
 pub use entity::Entity;
 use entity::Origin;
 pub use finish::Summary;
@@ -30,6 +37,11 @@ pub struct Builder {
     redirects: Sorter,
     aliases: Spool,
     links: Spool,
+    waiting: wikidata::Waiting,
+    /// The wiki of the first Wikipedia dump.
+    site: Option<wikitext::Site>,
+    /// Text to learn embeddings from, and the file for its tokens.
+    corpus: Option<(Spool, PathBuf)>,
 }
 
 impl Builder {
@@ -45,10 +57,31 @@ impl Builder {
             redirects: Sorter::new(&scratch, "redirects", memory),
             aliases: Spool::create(scratch.join("aliases"))?,
             links: Spool::create(scratch.join("links"))?,
+            waiting: wikidata::Waiting::create(&scratch)?,
+            site: None,
+            corpus: None,
         })
     }
 
-    /// Names the file that the next records come from. An id may occur once in each.
+    /// Keeps the text of later sources, and has [`Builder::finish`] write it to `corpus` as lines
+    /// of tokens for skip-gram.
+    pub fn keep_text(&mut self, corpus: &Path) -> Result<()> {
+        let spool = Spool::create(self.folder.join(SCRATCH).join("texts"))?;
+        self.corpus = Some((spool, corpus.to_owned()));
+        Ok(())
+    }
+
+    /// Adds text about `id`: a paragraph a line, with links as `[[id|anchor]]`.
+    pub fn add_text(&mut self, id: &str, text: &str) -> Result<()> {
+        let Some((spool, _)) = &mut self.corpus else { return Ok(()) };
+        spool.push(&[
+            id.replace('\0', "\u{1}").as_bytes(),
+            &[0],
+            text.replace('\0', " ").as_bytes(),
+        ])
+    }
+
+    /// Names the file that the next records come from. A table may have an id once.
     pub fn start_source(&mut self, name: &str) {
         self.sources.push(name.to_owned());
     }
@@ -59,7 +92,12 @@ impl Builder {
     }
 
     fn origin(&self, line: u32) -> Origin {
-        Origin { supplement: false, source: self.sources.len().saturating_sub(1) as u32, line }
+        Origin {
+            supplement: false,
+            unique: true,
+            source: self.sources.len().saturating_sub(1) as u32,
+            line,
+        }
     }
 
     /// Adds the entity on `line` of the current source.
@@ -72,6 +110,7 @@ impl Builder {
             let cause = format!("the id {id:?} holds a control character. Remove it.");
             return Err(self.refuse(line, cause));
         }
+        self.add_text(&entity.id, &entity.description)?;
         self.entities.push(pool, &[&entity.record(self.origin(line))])
     }
 
@@ -97,7 +136,7 @@ impl Builder {
     }
 
     /// Makes links and aliases that point at `from` count for `to`.
-    pub fn add_redirect(&mut self, pool: &Pool, from: &str, to: &str) -> Result<()> {
+    fn add_redirect(&mut self, pool: &Pool, from: &str, to: &str) -> Result<()> {
         self.redirects.push(pool, &[from.as_bytes(), &[0], to.as_bytes()])
     }
 }

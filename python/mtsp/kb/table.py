@@ -1,0 +1,171 @@
+"""A user's table of entities."""
+
+import ast
+import math
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from mtsp import _core
+from mtsp.errors import MtspWarning
+from mtsp.kb.records import Record
+from mtsp.kb.source import Source
+
+# A table has no link counts, and a model trained on Wikipedia distrusts a name that nothing links
+# to. Someone chose these entities, so each is given the counts of a well-known page.
+NAME_ANCHORS = 30
+ALIAS_ANCHORS = 15
+INLINKS = 60
+
+_MOST_POPULAR = 10**9
+_TITLES = {
+    "id": ("id", "entity id"),
+    "name": ("name", "entity name"),
+    "aliases": ("aliases", "alias", "synonyms"),
+    "types": ("type", "types", "entity type"),
+    "parent_types": ("parent type", "parent types"),
+    "description": ("description",),
+    "websites": ("website", "websites"),
+    "wikidata": ("wikidata",),
+    "popularity": ("popularity",),
+}
+_COLUMNS = {title.replace(" ", ""): name for name, titles in _TITLES.items() for title in titles}
+# How databases, spreadsheets and data frames write a missing value. "NA" may be an acronym.
+_MISSING = {"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "-"}
+_SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
+
+
+class Row(NamedTuple):
+    """One entity, as the builder takes it."""
+
+    line: int
+    id: str
+    name: str
+    wikidata: str
+    description: str
+    aliases: list[tuple[str, int]]
+    types: list[str]
+    parent_types: list[str]
+    websites: list[str]
+    inlinks: int
+
+
+@lru_cache(1024)
+def _column(title: str) -> str | None:
+    return _COLUMNS.get(re.sub(r"[\W_]", "", title.casefold()))
+
+
+def is_header(titles: list[str]) -> bool:
+    """Whether these are the titles of a table of entities."""
+    return {"id", "name"} <= set(map(_column, titles))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        # JSON can spell a lone surrogate, which this refuses with a ValueError.
+        return value.encode().decode().strip()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | tuple | dict | bytes):
+        raise ValueError("it is nested or binary")
+    # A column of whole numbers with a gap in it is often saved as floats.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _optional(value: Any) -> str:
+    return "" if (text := _text(value)) in _MISSING else text
+
+
+def _items(value: Any) -> list[str]:
+    if isinstance(value, str) and re.fullmatch(r"""\[(['"].*['"])?]""", value.strip()):
+        # A data frame saves a list into CSV as its Python literal.
+        try:
+            value = ast.literal_eval(value.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise ValueError("it is a list with unbalanced quotes") from None
+    items = value if isinstance(value, list) else _optional(value).split("|")
+    return [text for item in items if (text := _text(item))]
+
+
+def _popularity(value: Any) -> int:
+    text = _optional(value) or "0"
+    if not re.fullmatch(r"[0-9]{1,18}(\.0)?", text):
+        raise ValueError(f"{text!r} is not a whole number in plain digits")
+    return min(int(text.removesuffix(".0")), _MOST_POPULAR)
+
+
+def _row(source: Source, line: int, cells: dict[str, Any]) -> Row:
+    def read(column: str, convert: Any) -> Any:
+        try:
+            return convert(cells.get(column))
+        except ValueError as error:
+            cause = "it is not valid Unicode" if isinstance(error, UnicodeError) else error
+            raise source.refuse(f"cannot read {column}: {cause}", "Correct it.", line) from None
+
+    id, name, popularity = read("id", _text), read("name", _text), read("popularity", _popularity)
+    for column, value in (("id", id), ("name", name)):
+        if not value:
+            fix = "Give every entity an id and a name, or delete the row."
+            raise source.refuse(f"the {column} is missing", fix, line)
+    if _SCIENTIFIC.fullmatch(id):
+        fix = "Format the column as text, and enter the ids again."
+        raise source.refuse(f"the id {id} is a number that a spreadsheet has rounded", fix, line)
+    counts = {_core.alias_key(alias): ALIAS_ANCHORS for alias in read("aliases", _items)}
+    counts[_core.alias_key(name)] = NAME_ANCHORS
+    return Row(
+        line=line,
+        id=id,
+        name=name,
+        wikidata=read("wikidata", _optional),
+        description=read("description", _optional),
+        aliases=[(key, count + popularity) for key, count in counts.items() if key],
+        types=read("types", _items),
+        parent_types=read("parent_types", _items),
+        websites=read("websites", _items),
+        inlinks=INLINKS + popularity,
+    )
+
+
+def rows(source: Source, records: Iterable[Record]) -> Iterator[Row]:
+    """The entities in `records`. Empty rows are skipped, and unknown columns get a warning."""
+    ignored: dict[str, None] = {}
+    nameless: list[int] = []
+    for line, record in records:
+        filled = [
+            (title, value)
+            for title, value in record
+            if value is not None and (not isinstance(value, str) or value.strip())
+        ]
+        cells: dict[str, Any] = {}
+        for title, value in filled:
+            if (column := _column(title)) is None:
+                ignored[title] = None
+            elif column in cells:
+                raise source.refuse(f"two columns give the {column}", "Keep one of them.", line)
+            else:
+                cells[column] = value
+        if filled:
+            yield (row := _row(source, line, cells))
+            if not row.aliases:
+                nameless.append(line)
+    if ignored:
+        warn_of_columns(source, ignored, [titles[0] for titles in _TITLES.values()])
+    if nameless:
+        warnings.warn(
+            f"{source.name}:{nameless[0]}: the name has no letter or digit, so no mention can "
+            f"find it (rows like this: {len(nameless):,}). Give it an alias.",
+            MtspWarning,
+            stacklevel=2,
+        )
+
+
+def warn_of_columns(source: Source, ignored: Iterable[str], known: Iterable[str]) -> None:
+    """Name the columns that were not read, since one may be a misspelling."""
+    warnings.warn(
+        f"{source.name}: ignored the columns {', '.join(map(repr, list(ignored)[:20]))}. "
+        f"Those that are read: {', '.join(known)}.",
+        MtspWarning,
+        stacklevel=3,
+    )
