@@ -25,51 +25,68 @@ class Partition:
 
 
 def coreference_counts(
-    gold: Partition, predicted: Partition, common: tuple[Integers, Integers], documents: int
+    gold: Partition,
+    predicted: Partition,
+    common: tuple[Integers, Integers],
+    recalled: NDArray[np.bool_],
+    documents: int,
 ) -> dict[str, Floats]:
     """Numerators and denominators by document, for recall (`gold`) and precision (`predicted`).
 
-    `common` holds the gold and the predicted cluster of each mention that both sides have.
+    `common` holds the gold and the predicted cluster of each mention that both sides have. One that
+    is in several predicted clusters is listed for each, and `recalled` is true for one of these.
     """
-    width = max(len(predicted.sizes), 1)
-    cells, overlap = np.unique(common[0] * width + common[1], return_counts=True)
-    rows, columns = np.divmod(cells, width)
-    cell_documents = gold.documents[rows]
 
-    def total(values: Floats | Integers, where: Integers = cell_documents) -> Floats:
+    def total(values: Floats | Integers, where: Integers) -> Floats:
         return np.bincount(where, values, documents).astype(np.float64)
 
+    every = _overlaps(*common)
+    once = every if recalled.all() else _overlaps(common[0][recalled], common[1][recalled])
+
+    rows, columns, overlap = every
     similarity = 2 * overlap / (gold.sizes[rows] + predicted.sizes[columns])
     entities, mentions = best_alignments(rows, columns, similarity, overlap.astype(np.float64))
-    both_alone = (gold.sizes[rows] == 1) & (predicted.sizes[columns] == 1)
-    links = total(_pairs(overlap))
+    ceafe = total(similarity * entities, gold.documents[rows])
+    ceafm = total(overlap * mentions, gold.documents[rows])
+
+    rows, columns, overlap = once
+    found, joined = (total(v, gold.documents[rows]) for v in (overlap, _pairs(overlap)))
     # By inclusion and exclusion, the pairs of common mentions that neither side joins.
-    apart = _pairs(total(overlap)) + links
-    for side, clusters in zip((gold, predicted), common, strict=True):
-        apart -= total(_pairs(np.bincount(clusters, minlength=len(side.sizes))), side.documents)
+    apart = _pairs(found) + joined
+    for side, clusters in ((gold, rows), (predicted, columns)):
+        apart -= total(_pairs(np.bincount(clusters, overlap, len(side.sizes))), side.documents)
 
     counts = {}
-    for name, side, clusters in (("gold", gold, rows), ("predicted", predicted, columns)):
-        size = side.sizes[clusters]
+    for name, side, (rows, columns, overlap) in (
+        ("gold", gold, once),
+        ("predicted", predicted, every),
+    ):
+        size, where = side.sizes[rows if side is gold else columns], gold.documents[rows]
         all_mentions = total(side.sizes, side.documents)
+        all_clusters = total(np.ones_like(side.sizes), side.documents)
         all_links = total(_pairs(side.sizes), side.documents)
         # In LEA a singleton has one link, to itself.
+        both_alone = (gold.sizes[rows] == 1) & (predicted.sizes[columns] == 1)
         resolved = np.where(size == 1, both_alone, _pairs(overlap) / np.maximum(_pairs(size), 1))
         for metric, (right, possible) in {
-            "mentions": (total(overlap), all_mentions),
-            "coref.muc": (total(overlap - 1), total(side.sizes - 1, side.documents)),
-            "coref.bcub": (total(overlap**2 / size), all_mentions),
-            "coref.ceafe": (
-                total(similarity * entities),
-                total(np.ones_like(side.sizes), side.documents),
-            ),
-            "coref.ceafm": (total(overlap * mentions), all_mentions),
-            "coref.lea": (total(size * resolved), all_mentions),
-            "coref.joined": (links, all_links),
+            "mentions": (found, all_mentions),
+            "coref.muc": (total(overlap - 1, where), all_mentions - all_clusters),
+            "coref.bcub": (total(overlap**2 / size, where), all_mentions),
+            "coref.ceafe": (ceafe, all_clusters),
+            "coref.ceafm": (ceafm, all_mentions),
+            "coref.lea": (total(size * resolved, where), all_mentions),
+            "coref.joined": (joined, all_links),
             "coref.apart": (apart, _pairs(all_mentions) - all_links),
         }.items():
             counts[f"{metric}.{name}_right"], counts[f"{metric}.{name}"] = right, possible
     return counts
+
+
+def _overlaps(gold: Integers, predicted: Integers) -> tuple[Integers, Integers, Integers]:
+    """The row, column and count of each cell of the table that is not zero."""
+    width = predicted.max(initial=0) + 1
+    cells, overlap = np.unique(gold * width + predicted, return_counts=True)
+    return cells // width, cells % width, overlap
 
 
 def _pairs(size: Floats | Integers) -> Floats:

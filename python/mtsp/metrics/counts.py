@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsp.document import Mention
 from mtsp.document.model import COREF, LINK, TYPE
@@ -68,15 +69,32 @@ def mention_counts(
 
 def cluster_counts(matchings: Sequence[Matching]) -> dict[str, Floats]:
     """The counts of the coreference metrics and of mention detection, by document."""
-    gold, in_gold = _partition(
-        [(m.pair.gold.mentions, m.gold, list(m.gold_of.values())) for m in matchings]
-    )
-    predicted, in_predicted = _partition(
-        [(m.pair.answers, m.answers, list(m.gold_of)) for m in matchings]
-    )
-    counts = coreference_counts(gold, predicted, (in_gold, in_predicted), len(matchings))
+    found = [(m, m.gold_of | m.repeats) for m in matchings]
+    gold, in_gold = _partition([(m.pair.gold.mentions, m.gold, [*f.values()]) for m, f in found])
+    predicted, in_predicted = _partition([(m.pair.answers, m.answers, [*f]) for m, f in found])
+    recalled = np.concatenate([_recalled(*each) for each in found])
+    counts = coreference_counts(gold, predicted, (in_gold, in_predicted), recalled, len(matchings))
+    # BLANC averages over the kinds of pair that occur: in the gold, or for CorefUD on either side.
+    corefud = np.array([m.pair.corefud for m in matchings])
+    for kind in ("coref.joined", "coref.apart"):
+        counts[f"{kind}.occurs"] = counts[f"{kind}.gold"] + corefud * counts[f"{kind}.predicted"]
     annotated = np.array([m.pair.annotates(COREF) for m in matchings])
     return {k: v * annotated if k.startswith("coref.") else v for k, v in counts.items()}
+
+
+def _recalled(matching: Matching, found: dict[int, int]) -> NDArray[np.bool_]:
+    """For recall, the CorefUD scorer takes a repeated mention to be in the last of its clusters."""
+    if not matching.repeats:
+        return np.ones(len(found), dtype=np.bool_)
+    answers = matching.pair.answers
+    clusters = cluster_numbers(answers)
+
+    def order(answer: int) -> tuple[int, int, str]:
+        first = answers[clusters[answer]]
+        return first.start, -first.end, str(first.extra.get("eid"))
+
+    last = {found[answer]: answer for answer in sorted(found, key=order)}
+    return np.array([last[index] == answer for answer, index in found.items()])
 
 
 def _partition(
@@ -97,7 +115,8 @@ def _partition(
 def cross_document_counts(matchings: Sequence[Matching]) -> dict[str, float]:
     """The counts of CEAFm over corpus-wide entities, which do not add up over documents.
 
-    If the gold names no entities but its links, only linked mentions count, on both sides.
+    If the gold names no entities but its links, only the mentions that it links count, on both
+    sides: it cannot say which of the others belong together.
     """
     with_nil = any(m.entity and not m.link for each in matchings for m in each.pair.gold.mentions)
     cells: Counter[tuple[int, int]] = Counter()
@@ -105,16 +124,19 @@ def cross_document_counts(matchings: Sequence[Matching]) -> dict[str, float]:
     answer_ids: dict[object, int] = {}
     counts = {"gold": 0.0, "predicted": 0.0}
     for number, each in enumerate(matchings):
-        if with_nil or each.pair.annotates(LINK):
-            gold = _entities(each.pair.gold.mentions, number, with_nil, gold_ids)
-            answers = _entities(each.pair.answers, number, with_nil, answer_ids)
-            counts["gold"] += len(gold)
-            counts["predicted"] += len(answers.keys() & each.answers)
-            cells.update(
-                (gold[i], entity)
-                for j, entity in answers.items()
-                if (i := each.gold_of.get(j, -1)) in gold
+        gold, answers = each.pair.gold.mentions, each.pair.answers
+        if not (with_nil or LINK in each.pair.gold.tasks):
+            continue
+        found = [(i, j) for j, i in each.gold_of.items() if with_nil or gold[i].link]
+        counts["gold"] += len(gold) if with_nil else sum(bool(m.link) for m in gold)
+        counts["predicted"] += len(each.answers if with_nil else found)
+        cells.update(
+            (
+                gold_ids.setdefault(_entity(gold[i], number, i), len(gold_ids)),
+                answer_ids.setdefault(_entity(answers[j], number, j), len(answer_ids)),
             )
+            for i, j in found
+        )
     if not counts["gold"]:
         return {}
     rows, columns = np.array(list(cells), dtype=np.intp).reshape(-1, 2).T
@@ -124,12 +146,6 @@ def cross_document_counts(matchings: Sequence[Matching]) -> dict[str, float]:
     return {f"cross_document.ceafm.{name}": count for name, count in counts.items()}
 
 
-def _entities(
-    mentions: list[Mention], document: int, with_nil: bool, ids: dict[object, int]
-) -> dict[int, int]:
-    if not with_nil:
-        return {i: ids.setdefault(m.link, len(ids)) for i, m in enumerate(mentions) if m.link}
-    return {
-        i: ids.setdefault(m.entity or m.link or (document, cluster), len(ids))
-        for i, (m, cluster) in enumerate(zip(mentions, cluster_numbers(mentions), strict=True))
-    }
+def _entity(mention: Mention, document: int, index: int) -> object:
+    within = (document, None, index) if mention.cluster is None else (document, mention.cluster)
+    return mention.entity or mention.link or within

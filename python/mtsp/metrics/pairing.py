@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from mtsp.document import Document, Mention
 from mtsp.errors import ConfigError, InputError, MtspWarning
+from mtsp.metrics.zeros import zero_key
 
 _BY_CHARACTERS = (
     "If the prediction was made from the same text with other tokens, use --align characters."
@@ -27,9 +28,25 @@ class Pair:
     """Equal keys are exactly the same mention."""
     answer_keys: list[Hashable]
 
+    @property
+    def corefud(self) -> bool:
+        """Whether the CorefUD scorer's rules hold where they differ from the CoNLL scorer's."""
+        return "conllu" in self.gold.extra
+
     def annotates(self, task: str) -> bool:
         """Whether the gold speaks for `task`. One without mentions says that there are none."""
         return task in self.gold.tasks or not self.gold.mentions
+
+    def with_zeros(self) -> "Pair":
+        """The pair with its mentions that have no tokens, after all the others."""
+        ours, theirs = self.gold.zeros, self.predicted.zeros
+        return Pair(
+            replace(self.gold, mentions=self.gold.mentions + ours),
+            self.predicted,
+            self.answers + theirs,
+            self.gold_keys + [zero_key(zero) for zero in ours],
+            self.answer_keys + [zero_key(zero) for zero in theirs],
+        )
 
 
 def pair_documents(
@@ -70,14 +87,13 @@ def _name(gold: Document, predicted: Document) -> str:
     return f"document {gold.id!r}{other}"
 
 
-def _key(mention: Mention) -> Hashable:
-    return mention.start, mention.end
-
-
 def _by_tokens(gold: Document, predicted: Document) -> Pair:
     if gold.words != predicted.words:
         _check_words(gold, predicted)
-    keys = [[_key(mention) for mention in side.mentions] for side in (gold, predicted)]
+    keys: list[list[Hashable]] = [
+        [tuple(map(tuple, m.parts)) if m.parts else (m.start, m.end) for m in side.mentions]
+        for side in (gold, predicted)
+    ]
     return Pair(gold, predicted, predicted.mentions, *keys)
 
 
@@ -120,19 +136,28 @@ def _by_characters(gold: Document, predicted: Document) -> Pair:
     def first_token(token: int) -> int:
         return min(bisect_right(ends, their_starts[token]), len(ends) - 1)
 
+    def in_gold(start: int, end: int) -> tuple[int, int]:
+        first = first_token(start)
+        return first, max(bisect_left(starts, their_ends[end - 1]), first + 1)
+
     answers = []
     for mention in predicted.mentions if starts else []:
-        start = first_token(mention.start)
-        end = max(bisect_left(starts, their_ends[mention.end - 1]), start + 1)
+        start, end = in_gold(mention.start, mention.end)
+        parts = mention.parts and [in_gold(*part) for part in mention.parts]
         head = None if mention.head is None else first_token(mention.head)
-        answers.append(replace(mention, start=start, end=end, head=head))
+        answers.append(replace(mention, start=start, end=end, head=head, parts=parts))
     return Pair(
         gold,
         predicted,
         answers,
-        [(starts[m.start], ends[m.end - 1]) for m in gold.mentions],
-        [(their_starts[m.start], their_ends[m.end - 1]) for m in predicted.mentions],
+        [_characters(mention, starts, ends) for mention in gold.mentions],
+        [_characters(mention, their_starts, their_ends) for mention in predicted.mentions],
     )
+
+
+def _characters(mention: Mention, starts: list[int], ends: list[int]) -> Hashable:
+    parts = mention.parts or [(mention.start, mention.end)]
+    return tuple((starts[start], ends[end - 1]) for start, end in parts)
 
 
 def _token_offsets(document: Document) -> tuple[list[int], list[int]]:

@@ -154,12 +154,18 @@ def score_matchings(matchings: Sequence[Matching], match: str, singletons: bool)
         name: np.array([row.get(name, 0) for row in rows], dtype=np.float64)
         for name in dict.fromkeys(name for row in rows for name in row)
     }
-    if singletons or COREF not in tasks:
-        counts |= cluster_counts(matchings)
-    else:
-        counts |= cluster_counts([match_mentions(pair, match, singletons=False) for pair in pairs])
+    singletons = singletons or COREF not in tasks
+    counts |= cluster_counts([_for_clusters(each, match, singletons) for each in matchings])
     ids = [pair.gold.id for pair in pairs]
     return Scores(ids, tasks, shared, counts, cross_document_counts(matchings))
+
+
+def _for_clusters(matching: Matching, match: str, singletons: bool) -> Matching:
+    """The matching for the metrics of the official scorers, in which zeros count too."""
+    pair = matching.pair
+    if pair.gold.zeros or pair.predicted.zeros:
+        return match_mentions(pair.with_zeros(), match, singletons)
+    return matching if singletons else match_mentions(pair, match, singletons)
 
 
 def _ratio(numerator: Any, denominator: Any) -> Floats:
@@ -182,8 +188,7 @@ def _percentages(scores: Scores, counts: Mapping[str, Any]) -> dict[Path, Floats
         if task == COREF:
             for metric in COREF_METRICS[:-1]:
                 put(f"coref.{metric}", three(f"coref.{metric}"))
-            # BLANC averages over the kinds of pair that the gold has.
-            kinds = [(three(k), counts[f"{k}.gold"] > 0) for k in ("coref.joined", "coref.apart")]
+            kinds = [(three(k), counts[f"{k}.occurs"] > 0) for k in ("coref.joined", "coref.apart")]
             put("coref.blanc", _ratio(sum(v * has for v, has in kinds), sum(h for _, h in kinds)))
             values[COREF, "conll"] = np.mean([values[COREF, m, "f1"] for m in COREF_METRICS[:3]], 0)
         right, total = counts[f"accuracy.{task}.right"], counts[f"accuracy.{task}.gold"]
