@@ -1,0 +1,196 @@
+"""Corpus-wide entity ids: the link where there is one, else a NIL cluster found by rule sieves."""
+
+import re
+import unicodedata
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mtsp.document import Document, Entity
+from mtsp.document.model import COREF
+from mtsp.document.phrases import Grammar, Kind, word_set
+
+_PEOPLE = word_set("person per people")
+# "Monday" in one document is not "Monday" in another.
+_UNNAMED_TYPES = word_set("time date quantity number cardinal ordinal money percent")
+_CALENDAR = word_set(
+    "monday tuesday wednesday thursday friday saturday sunday january february march april may "
+    "june july august september october november december"
+)
+_FORMS_OF_ADDRESS = word_set(
+    "mr mrs ms miss mx dr prof professor sir dame lord lady captain president senator mayor judge"
+)
+_GENDERS = dict.fromkeys(("mr", "sir", "lord"), "m") | dict.fromkeys(
+    ("mrs", "ms", "miss", "dame", "lady"), "f"
+)
+_LEGAL_FORMS = word_set("inc incorporated ltd limited llc plc corp corporation co company gmbh ag")
+_LINKING_WORDS = word_set("of the and for de")
+
+_NEIGHBOURS = 20
+_NAMESAKES = 20
+
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class _Name:
+    """What is kept of a named entity of one document."""
+
+    words: Key
+    type: str | None
+    gender: str | None
+    acronym: bool
+
+    @property
+    def person(self) -> bool:
+        return (self.type or "").lower() in _PEOPLE
+
+    @property
+    def core(self) -> Key:
+        """Without a person's middle names or a company's legal form."""
+        words = self.words
+        if self.person:
+            return (words[0], words[-1]) if len(words) > 2 else words
+        while len(words) > 1 and words[-1] in _LEGAL_FORMS:
+            words = words[:-1]
+        return words
+
+    @property
+    def short_forms(self) -> set[str]:
+        """A person's surname, or the acronyms of another name."""
+        if len(self.words) == 1:
+            return set()
+        if self.person:
+            return {self.words[-1]}
+        forms = (self.words, self.core, [w for w in self.core if w not in _LINKING_WORDS])
+        return {"".join(word[0] for word in form) for form in forms if len(form) > 1}
+
+    @property
+    def short(self) -> bool:
+        """Whether many entities could go by this name."""
+        return len(self.words) == 1 and (self.person or self.acronym)
+
+    def agrees(self, other: "_Name") -> bool:
+        """Whether nothing that is known of both tells them apart."""
+        facts = [(self.type, other.type), (self.gender, other.gender)]
+        if self.person and len(self.words) > 2 and len(other.words) > 2:
+            facts.append((self.words[1][0], other.words[1][0]))
+        return all(a is None or b is None or a == b for a, b in facts)
+
+
+@dataclass(slots=True)
+class _Cluster:
+    id: str
+    name: _Name
+    """The fullest name so far."""
+    neighbours: frozenset[str]
+    """The main names of the last document that mentioned it."""
+
+
+class NilClusterer:
+    """Gives every mention a corpus-wide `entity`, one document at a time.
+
+    A chain without a link joins an earlier document's cluster by the first sieve that finds one:
+
+    1. the same name, apart from case, accents, punctuation, an article and a form of address;
+    2. the same name, apart from middle names or a legal form;
+    3. a surname or an acronym, if only one cluster fits and the documents share another name.
+
+    Types must agree, and chains that a document keeps apart stay apart. An id is never revised, so
+    the result depends on the order of the documents. Only names are kept, and beyond `capacity`
+    the one that has gone unused longest is forgotten.
+    """
+
+    def __init__(self, capacity: int = 200_000) -> None:
+        self._capacity = capacity
+        self._count = 0
+        self._index: OrderedDict[Key, list[_Cluster]] = OrderedDict()
+
+    def assign(self, document: Document) -> Document:
+        """Set `entity` on each of the document's mentions, and return the document."""
+        for mention in document.mentions:
+            mention.entity = None
+        grammar = Grammar(document)
+        chains = [(entity, _name(grammar, entity)) for entity in document.entities]
+        main = sorted(chains, key=lambda chain: -len(chain[0].mentions))
+        named = [e.link or " ".join(name.core) for e, name in main if name is not None]
+        neighbours = frozenset(named[:_NEIGHBOURS])
+        taken: set[str] = set()
+        for entity, name in chains:
+            if entity.link is not None:
+                chosen = entity.link
+            elif name is None:
+                chosen = self._new_id()
+            else:
+                chosen = self._place(name, neighbours, taken)
+                if COREF in document.tasks:
+                    taken.add(chosen)
+            for mention in entity.mentions:
+                mention.entity = mention.link or chosen
+        return document
+
+    def _new_id(self) -> str:
+        self._count += 1
+        return f"NIL{self._count:05d}"
+
+    def _place(self, name: _Name, neighbours: frozenset[str], taken: set[str]) -> str:
+        cluster = next(self._sieves(name, neighbours, taken), None)
+        if cluster is None:
+            cluster = _Cluster(self._new_id(), name, neighbours)
+        elif len(name.words) > len(cluster.name.words):
+            cluster.name = name
+        cluster.neighbours = neighbours
+        for key in (name.core, *(("", form) for form in sorted(name.short_forms))):
+            namesakes = self._index.setdefault(key, [])
+            if not any(other is cluster for other in namesakes):
+                namesakes.append(cluster)
+                del namesakes[:-_NAMESAKES]
+            self._index.move_to_end(key)
+        while len(self._index) > self._capacity:
+            self._index.popitem(last=False)
+        return cluster.id
+
+    def _sieves(
+        self, name: _Name, neighbours: frozenset[str], taken: set[str]
+    ) -> Iterator[_Cluster]:
+        def under(key: Key) -> list[_Cluster]:
+            return [
+                c for c in self._index.get(key, ()) if c.id not in taken and name.agrees(c.name)
+            ]
+
+        if name.short:
+            fitting = under(name.words) + under(("", name.words[0]))
+        else:
+            namesakes = under(name.core)
+            yield from (cluster for cluster in namesakes if cluster.name.words == name.words)
+            yield from namesakes
+            fitting = [c for form in name.short_forms for c in under((form,)) if c.name.short]
+        own = {" ".join(name.core), *name.short_forms}
+        supported = {
+            cluster.id: cluster
+            for cluster in fitting
+            if (cluster.neighbours & neighbours) - own - {" ".join(cluster.name.core)}
+        }
+        if len(supported) == 1:
+            yield from supported.values()
+
+
+def _name(grammar: Grammar, entity: Entity) -> _Name | None:
+    """The entity's name in normal form, or `None` if it is only described or pointed to."""
+    if (entity.type or "").lower() in _UNNAMED_TYPES:
+        return None
+    if grammar.phrase(entity.representative).kind is not Kind.NAME:
+        return None
+    # Only Latin accents go: in other scripts a mark makes another letter.
+    text = re.sub("[\u0300-\u036f.'’]", "", unicodedata.normalize("NFKD", entity.name))
+    spaced = "".join(" " if unicodedata.category(c)[0] in "PZ" else c for c in text)
+    written = spaced.split()
+    if len(written) > 1 and written[0].lower() == "the":
+        del written[0]
+    words, gender = [word.casefold() for word in written], None
+    if entity.type is None or entity.type.lower() in _PEOPLE:
+        while len(words) > 1 and words[0] in _FORMS_OF_ADDRESS:
+            gender = _GENDERS.get(words.pop(0), gender)
+    if not words or (entity.type is None and len(words) == 1 and words[0] in _CALENDAR):
+        return None
+    return _Name(tuple(words), entity.type, gender, len(words) == 1 and written[-1].isupper())
