@@ -10,10 +10,13 @@ from mtsp.errors import MtspError, MtspWarning
 if TYPE_CHECKING:
     from mtsp.formats import read, write
     from mtsp.kb import KnowledgeBase
+    from mtsp.report import Report, evaluate
 
 # Imported on first use, so that prediction does not pay for what only training needs.
 _LAZY: dict[str, str] = {
     "KnowledgeBase": "mtsp.kb",
+    "Report": "mtsp.report",
+    "evaluate": "mtsp.report",
     "read": "mtsp.formats",
     "write": "mtsp.formats",
 }
@@ -25,7 +28,9 @@ __all__ = [
     "Mention",
     "MtspError",
     "MtspWarning",
+    "Report",
     "__version__",
+    "evaluate",
     "read",
     "write",
 ]

@@ -10,6 +10,7 @@ import warnings
 import typer
 
 from mtsp.cli.convert import convert
+from mtsp.cli.evaluate import evaluate
 from mtsp.cli.kb import kb
 from mtsp.errors import MtspError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(convert)
 app.add_typer(kb, name="kb")
+app.command()(evaluate)
 
 
 @app.callback(invoke_without_command=True)
