@@ -47,6 +47,7 @@ PAST_TENSES = word_set(
     "sent slept sold spent spoke stood stole taught thought threw told took went won wore wrote"
 )
 _COMPLEMENTISERS = word_set("that to whether if how why what because")
+_NAME_PARTICLES = word_set("of van von der den de del della di da du la le al el bin ibn 's")
 CONJUNCTIONS = word_set("and or nor &")
 BREAKS = word_set(", ; : ( [ - -- – —")
 NOMINAL_TAGS = {"NN": "NOUN", "NNS": "NOUN", "NNP": "PROPN", "NNPS": "PROPN", "CD": "NUM"}
@@ -159,13 +160,18 @@ class Grammar:
     def phrase(self, mention: Mention) -> Phrase:
         """Analyse a mention of the document."""
         start, end = mention.start, mention.end
+        if mention.parts:
+            head = self._head(mention, start, end)
+            start, end = next((p for p in mention.parts if p[0] <= head < p[1]), mention.parts[0])
         if end - start > 1 and self.is_possessive_ending(end - 1):
             end -= 1
-        head = self._head(mention, end)
+        head = self._head(mention, start, end)
         kind = self._kind(start, end, head)
         if kind <= Kind.BARE:
             end = self._core_end(start, end, head)
-            if kind is Kind.NAME:
+            if kind is Kind.NOUN and end > head + 1 and self._is_apposed_name(head + 1, end):
+                kind, start, head = Kind.NAME, head + 1, end - 1
+            elif kind is Kind.NAME:
                 start = self._name_start(start, head, mention.type)
             start, end = self._without_stray_marks(start, end, head)
         return Phrase(mention, kind, head, start, end, self._is_predicate(mention, head))
@@ -175,8 +181,8 @@ class Grammar:
         words = self.document.words
         return Counter(word for at, word in enumerate(words) if not self.opens_sentence(at))
 
-    def _head(self, mention: Mention, end: int) -> int:
-        start, governors = mention.start, self.document.governors
+    def _head(self, mention: Mention, start: int, end: int) -> int:
+        governors = self.document.governors
         if mention.head is not None and start <= mention.head < end:
             return mention.head
         words = [token for token in range(start, end) if not self.is_punctuation(token)]
@@ -317,13 +323,25 @@ class Grammar:
                 break
         return False
 
+    def _is_apposed_name(self, start: int, end: int) -> bool:
+        """Whether the tokens after a common noun are a name, as in "her brother Tomas"."""
+        return not self.is_proper(start - 1) and all(
+            self.is_proper(token) and self.document.words[token][1:2].islower()
+            for token in range(start, end)
+        )
+
     def _name_start(self, start: int, head: int, type: str | None) -> int:
         """Leaves out a description before a name, as in "the young baker Marta"."""
         # "Old Marta" is Marta, but "northern Italy" is not Italy.
-        describing = ("NOUN", "ADJ") if (type or "").lower() in ("person", "per") else ("NOUN",)
+        person = (type or "").lower() in ("person", "per")
+        describing = ["NOUN", "ADJ"] if person else ["NOUN"]
+        if (person and self.word(start) in DETERMINERS) or self.word(start) in POSSESSIVES:
+            describing.append("")
         for token in range(head - 1, start - 1, -1):
             word = self.word(token)
-            if self.upos(token) in describing and self.document.words[token] == word:
+            if self.upos(token) in describing and self.document.words[token].islower():
+                if word in DETERMINERS or word in CONJUNCTIONS or word in _NAME_PARTICLES:
+                    continue
                 if self.is_proper(token + 1) and self.word(token + 1) not in PRONOUNS:
                     return token + 1
                 break

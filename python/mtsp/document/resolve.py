@@ -129,6 +129,7 @@ class _Resolver(Grammar):
                     name = _Name(phrase, self._is_plural(phrase, they))
             elif (
                 index not in tied
+                and not phrase.mention.parts
                 and (phrase.kind is not Kind.PRONOUN or phrase.end - phrase.start == 1)
                 and phrase.mention.confidence.get(COREF, 1.0) >= self._min_confidence
             ):
@@ -327,8 +328,11 @@ class _Resolver(Grammar):
         return " ".join(_apply(document.text, start, end, changes).split())
 
     @cached_property
-    def _voices(self) -> list[tuple[str, int]]:
-        """For each token, its speaker and the token that opened its quotation, or -1."""
+    def _voices(self) -> list[object]:
+        """For each token, a value that is the same wherever the same person speaks.
+
+        Two quotations have one voice if their "I" is one entity.
+        """
         document = self.document
         speakers = dict(zip(document.sentence_starts, document.speakers or (), strict=False))
         paragraphs = set(document.paragraph_starts or ())
@@ -342,7 +346,12 @@ class _Resolver(Grammar):
             ):
                 opened = -1
             voices.append((speaker, opened))
-        return voices
+        selves = {
+            voices[mention.start]: mention.cluster
+            for mention in reversed(document.mentions)
+            if mention.cluster is not None and mention.text.lower() in ("i", "me", "my", "mine")
+        }
+        return [selves.get(voice, voice) for voice in voices]
 
     def _possessive(self, text: str, name: _Name) -> str:
         if text.endswith(("'s", "’s")):
