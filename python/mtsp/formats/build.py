@@ -9,6 +9,10 @@ from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, TYPE
 from mtsp.formats.source import Source, shown
 
+NAMED = "named_entities"
+"""The key of `Document.extra` for typed spans that are no mentions."""
+Named = tuple[int, int, str]
+
 _SPACE = re.compile(r"[\s\u200b\ufeff]*")
 _TREEBANK = {
     "-LRB-": ("(",),
@@ -128,3 +132,69 @@ def finish(
         zero.start_char = zero.end_char = ends[zero.start - 1] if zero.start else 0
     document.mentions, document.tasks = mentions, frozenset(tasks)
     return document
+
+
+def speakers_of(names: list[str]) -> list[str] | None:
+    """Each sentence's speaker, from a format that writes `-` or `_` for none."""
+    speakers = ["" if name in ("-", "_") else name for name in names]
+    return speakers if any(speakers) else None
+
+
+def cluster_numbers(mentions: Sequence[Mention]) -> list[int]:
+    """Each mention's cluster, counted from 0. A mention without one stands alone."""
+    numbers: dict[tuple[bool, int], int] = {}
+    keys = [(False, i) if m.cluster is None else (True, m.cluster) for i, m in enumerate(mentions)]
+    return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+
+def join_clusters(mentions: Sequence[Mention], pairs: Iterable[tuple[int, int]]) -> None:
+    """Cluster the mentions that the pairs of their indices connect."""
+    parents = list(range(len(mentions)))
+
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
+        return index
+
+    for one, other in pairs:
+        parents[root(one)] = root(other)
+    number_clusters(mentions, list(map(root, range(len(mentions)))))
+
+
+def apply_named(document: Document, mentions: Sequence[Mention], named: Iterable[Named]) -> None:
+    """Type the mentions that named entities match, and keep the other named entities aside."""
+    at: dict[tuple[int, int], list[Mention]] = {}
+    for mention in mentions:
+        at.setdefault((mention.start, mention.end), []).append(mention)
+    others = []
+    for start, end, type in sorted(named, key=lambda span: (span[0], -span[1])):
+        if matched := at.pop((start, end), None):
+            for mention in matched:
+                mention.type = type
+        else:
+            others.append({"start": start, "end": end, "type": type})
+    if others:
+        document.extra[NAMED] = others
+
+
+def named_of(document: Document) -> list[Named]:
+    """The reverse of `apply_named`: one type for each span that has any."""
+    types: dict[tuple[int, int], str] = {}
+    others = document.extra.get(NAMED)
+    for item in others if isinstance(others, list) else ():
+        match item:
+            case {"start": int(start), "end": int(end), "type": str(name)}:
+                if 0 <= start < end <= len(document.words):
+                    types[start, end] = name
+    types |= {(m.start, m.end): m.type for m in document.mentions if m.type}
+    return sorted((start, end, name) for (start, end), name in types.items())
+
+
+def tree_head(mention: Mention, document: Document) -> int:
+    """The first token that is governed from outside the mention and is not punctuation."""
+    ranges = mention.parts or [(mention.start, mention.end)]
+    tokens = [token for start, end in ranges for token in range(start, end)]
+    inside, governors, tags = set(tokens), document.governors, document.upos
+    roots = [token for token in tokens if not governors or governors[token] not in inside]
+    return next((t for t in roots if not tags or tags[t] != "PUNCT"), (roots or tokens)[0])

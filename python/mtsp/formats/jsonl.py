@@ -6,13 +6,10 @@ from itertools import chain
 from operator import le, lt
 from typing import IO, Any
 
-import orjson
-
 from mtsp.document import Candidate, Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
-from mtsp.errors import OutputError
-from mtsp.formats import build, standoff
-from mtsp.formats.jsonvalues import Record, is_list_of, records, sentences_of
+from mtsp.formats import build, neural, standoff
+from mtsp.formats.jsonvalues import Record, dump, is_list_of, records, sentences_of
 from mtsp.formats.losses import Losses
 from mtsp.formats.source import Faults, Pending, Source, shown
 
@@ -91,6 +88,8 @@ def _extras(record: Record, known: frozenset[str]) -> Record:
 
 def _parse(source: Source, line: int, load: Callable[[], Record], default_id: str) -> Document:
     record = load()
+    if neural.is_neural(record):
+        return neural.parse(record, source, line, default_id)
     if record.get("format_version", VERSION) != VERSION:
         cause = f"format_version is {shown(record['format_version'])}; this release reads {VERSION}"
         raise source.error(line, cause, "Upgrade mtsp.")
@@ -237,9 +236,9 @@ def _span(item: Record, document: Document, zero: bool) -> tuple[int, int]:
     if first is not None and (first, last) != own:
         raise ValueError(f"has characters {first} to {last}, but its tokens are at {own}")
     text = item.get("text")
-    if text is not None and text != (found := document.text[own[0] : own[1]]):
-        if not standoff.same_text(text, found):
-            raise ValueError(f"has the text {shown(text)}, but its tokens are {shown(found)}")
+    found = document.text[own[0] : own[1]]
+    if text is not None and text != found and not standoff.same_text(text, found):
+        raise ValueError(f"has the text {shown(text)}, but its tokens are {shown(found)}")
     return start, end
 
 
@@ -320,14 +319,6 @@ def to_record(document: Document) -> Record:
             record[key] = layer
     _add_extras(record, document.extra, _DOCUMENT_KEYS)
     return record
-
-
-def dump(record: Record, id: str) -> bytes:
-    try:
-        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
-    except TypeError as error:
-        cause = f"document {shown(id)} cannot be written as JSON: {error}"
-        raise OutputError(cause, fix="Keep only valid text and JSON values in it.") from None
 
 
 def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:

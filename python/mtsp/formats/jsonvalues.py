@@ -9,6 +9,7 @@ from typing import Any
 
 import orjson
 
+from mtsp.errors import OutputError
 from mtsp.formats.source import Source, shown
 
 Record = dict[str, Any]
@@ -113,3 +114,11 @@ def records(source: Source) -> Iterator[tuple[int, Callable[[], Record]]]:
     del head
     for line, text in _spread(source, source.lines()) if spread else source.filled_lines():
         yield line, partial(_load, text, source, line)
+
+
+def dump(record: Record, id: str) -> bytes:
+    try:
+        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError as error:
+        cause = f"document {shown(id)} cannot be written as JSON: {error}"
+        raise OutputError(cause, fix="Keep only valid text and JSON values in it.") from None

@@ -17,6 +17,8 @@ class Format(NamedTuple):
 FORMATS = {
     "jsonl": Format("jsonl", "read", "write", (".jsonl", ".ndjson", ".json")),
     "conllu": Format("conllu", "read", "write", (".conllu",)),
+    "conll2012": Format("conll2012", "read", "write", (".conll", ".conll2012", ".gold_conll")),
+    "jsonlines": Format("neural", "read", "write", (".jsonlines",)),
     "text": Format("plain", "read", None, ()),
 }
 READABLE = tuple(name for name, format in FORMATS.items() if format.reader)

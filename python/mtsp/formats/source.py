@@ -82,6 +82,8 @@ class Source:
         )
         self._blocks = self._file.blocks()
         self._seen: list[str] = []
+        self.format = ""
+        """The name of the format, once that is known."""
         self._warned: set[str] = set()
 
     def beside(self, path: Path) -> "Source":

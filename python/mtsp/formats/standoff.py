@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from itertools import pairwise
 
 from mtsp.document import Document
 from mtsp.formats.source import Source, shown
@@ -23,18 +24,38 @@ def _trimmed(text: str, first: int, last: int) -> tuple[int, int]:
     return first, last
 
 
+def _inside(covers: list[tuple[int, int]], offset: float) -> bool:
+    at = bisect_left(covers, offset, key=lambda cover: cover[0])
+    return at > 0 and offset < covers[at - 1][1]
+
+
 def tokenised(
-    id: str, text: str, spans: Iterable[tuple[int, int]], source: Source, line: int
+    id: str,
+    text: str,
+    spans: Iterable[tuple[int, int]],
+    source: Source,
+    line: int,
+    speakers: Iterable[tuple[int, str]] = (),
 ) -> Document:
     """A document without mentions, whose tokens break at the edges of the sound `spans`."""
     from mtsp.document.text import from_text
 
     source.check_count(len(text) // _CHARACTERS_A_TOKEN, line)
     trimmed = (_trimmed(text, a, b) for a, b in spans if 0 <= a < b <= len(text))
-    # The pieces between successive edges break tokens as the spans would, and never nest.
-    edges = sorted({edge for first, last in trimmed if first < last for edge in (first, last)})
-    pieces = (_trimmed(text, a, b) for a, b in zip(edges, edges[1:], strict=False))
-    document = from_text(text, id=id, spans=[(a, b) for a, b in pieces if a < b])
+    sound = sorted((first, last) for first, last in trimmed if first < last)
+    # The outermost spans hold sentences together and the pieces between edges break tokens,
+    # as the spans themselves would, at a cost that does not grow with their nesting.
+    covers: list[tuple[int, int]] = []
+    for first, last in sound:
+        if covers and first < covers[-1][1]:
+            covers[-1] = (covers[-1][0], max(last, covers[-1][1]))
+        else:
+            covers.append((first, last))
+    edges = sorted({edge for span in sound for edge in span})
+    pieces = [_trimmed(text, a, b) for a, b in pairwise(edges) if _inside(covers, a + 0.5)]
+    turns = [(at, name) for at, name in dict(speakers).items() if not _inside(covers, at)]
+    spans = [*covers, *((a, b) for a, b in pieces if a < b)]
+    document = from_text(text, id=id, spans=spans, speakers=turns)
     source.check_count(len(document.words), line)
     document.mentions = []
     return document

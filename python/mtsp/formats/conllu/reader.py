@@ -106,8 +106,8 @@ class _Parser:
         if " " in joined:
             cells = [cell.strip(" ") or cell for cell in cells]
         if "\t\t" in joined:
-            for row in compress(count(), map(not_, cells[1::10])):
-                self.faults.add(self._line(row), "the word is empty", "Fill in column 2.")
+            for index in compress(count(), map(not_, cells[1::10])):
+                self.faults.add(self._line(index), "the word is empty", "Fill in column 2.")
             cells = [cell or "_" for cell in cells]
         return [cells[column::10] for column in range(10)]
 
@@ -234,7 +234,7 @@ class _Parser:
                 if match[2] == "-" and low == position + 1 and token < end <= stop and free:
                     multiwords.append((token, end, cells[1][row], cells[9][row]))
                     continue
-            fix = "Number words 1, 2, multiword tokens 1-2 and empty nodes 1.1; start comments with #."
+            fix = "Number words 1, multiword tokens 1-2, empty nodes 1.1; start comments with #."
             self.faults.add(self._line(row), f"the ID {shown(id)} does not belong here", fix)
         return multiwords
 

@@ -56,15 +56,6 @@ def _fits(kept: Any, document: Document) -> bool:
     )
 
 
-def _tree_head(mention: Mention, document: Document) -> int:
-    """The first token that is governed from outside the mention and is not punctuation."""
-    ranges = mention.parts or [(mention.start, mention.end)]
-    tokens = [token for start, end in ranges for token in range(start, end)]
-    inside, governors, tags = set(tokens), document.governors, document.upos
-    roots = [token for token in tokens if not governors or governors[token] not in inside]
-    return next((t for t in roots if not tags or tags[t] != "PUNCT"), (roots or tokens)[0])
-
-
 class _Writer:
     def __init__(self, document: Document, number: int) -> None:
         self.document, self.lost = document, set[str]()
@@ -192,10 +183,12 @@ class _Writer:
         if self.mentions or self.kept["fields"] or document.tasks:
             own["global.Entity"] = f"# global.Entity = {'-'.join(self.fields)}"
         shown = build.annotated(self.mentions) | ({COREF} if self.mentions else set())
-        if shown | ({LINK} if "identity" in self.fields else set()) != document.tasks:
-            if document.tasks or COREF not in build.annotated(self.mentions):
-                tasks = " ".join(sorted(document.tasks))
-                own[syntax.TASKS_COMMENT] = f"# {syntax.TASKS_COMMENT} = {tasks}"
+        shown |= {LINK} if "identity" in self.fields else set()
+        if shown != document.tasks and (
+            document.tasks or COREF not in build.annotated(self.mentions)
+        ):
+            tasks = _one_line(" ".join(sorted(document.tasks)))
+            own[syntax.TASKS_COMMENT] = f"# {syntax.TASKS_COMMENT} = {tasks}"
         lines = []
         for line in filter(None, self.kept["comments"][0].split("\n")):
             key, value = syntax.split_comment(line)
@@ -213,7 +206,8 @@ class _Writer:
         """All rows; the row of each token; the first row of each sentence."""
         document = self.document
         blank = ["_"] * len(document.words)
-        numbers, heads = [], []
+        numbers: list[str] = []
+        heads = []
         for start, end in build.sentence_ranges(document):
             numbers += map(str, range(1, end - start + 1))
             for governor in (document.governors or ())[start:end]:
@@ -288,7 +282,7 @@ class _Writer:
                 if head_row is None and mention.start < mention.end:
                     token = mention.head
                     head_row = row_of[
-                        _tree_head(mention, self.document) if token is None else token
+                        build.tree_head(mention, self.document) if token is None else token
                     ]
                 for first, last in ranges:
                     stop = min(max(head_row or 0, first), last + 1)

@@ -1,0 +1,122 @@
+"""Writes CoNLL-2012: in the columns that a document came in, or else in OntoNotes' twelve."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import IO
+
+from mtsp.document import Document
+from mtsp.document.model import COREF, TYPE
+from mtsp.formats import brackets, build
+from mtsp.formats.conll2012.layout import DEMOCRAT, ONTONOTES, Layout, layout_of, named_spans
+from mtsp.formats.conll2012.reader import document_id
+from mtsp.formats.jsonvalues import is_list_of
+from mtsp.formats.losses import Losses, unheld
+
+_SPACE = re.compile(r"[\s\0]")
+_RESERVED = re.compile(r"[\s\0()*|]")
+Table = tuple[str, list[list[str]], Layout]
+
+
+def _kept(document: Document) -> Table | None:
+    """What the reader kept, if it still suits the document. Each row gains its last cell."""
+    kept = document.extra.get("conll2012")
+    if not (type(kept) is dict and is_list_of(kept.get("rows"), str) and kept["rows"]):
+        return None
+    rows = [[*row.split("\t"), "-"] for row in kept["rows"]]
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    layout = layout_of(rows, width)
+    if layout is None or min(map(len, rows)) < min(width, 12 if layout.parse else width):
+        return None
+    if [row[layout.word] for row in rows if layout.is_word(row)] != document.words:
+        return None
+    begin = str(kept.get("begin"))
+    return begin if document_id(begin) == document.id else _begin(document), rows, layout
+
+
+def _begin(document: Document) -> str:
+    return f"#begin document ({' '.join(document.id.replace(chr(0), ' ').split())}); part 000"
+
+
+def _fresh(document: Document, lost: set[str]) -> Table:
+    def cell(value: str) -> str:
+        if _SPACE.search(value):
+            lost.add("white space in ids, words and speakers, which became _")
+        return _SPACE.sub("_", value) or "-"
+
+    blank, name, rows = [""] * len(document.words), cell(document.id).lstrip("#") or "-", []
+    tags, lemmas = document.xpos or blank, document.lemmas or blank
+    for sentence, (start, end) in enumerate(build.sentence_ranges(document)):
+        speaker = cell(document.speakers[sentence] if document.speakers else "")
+        for token in range(start, end):
+            word, tag, lemma = cell(document.words[token]), cell(tags[token]), cell(lemmas[token])
+            number = str(token - start)
+            rows.append([name, "0", number, word, tag, "-", lemma, "-", "-", speaker, "*", "-"])
+    return _begin(document), rows, ONTONOTES
+
+
+def _write_named(
+    document: Document, words: list[list[str]], layout: Layout, lost: set[str]
+) -> None:
+    column, spans = layout.named or 0, build.named_of(document)
+    if sorted(named_spans([row[column] for row in words], lambda *_: None)) == sorted(spans):
+        return
+    opens, closes = [""] * len(words), [""] * len(words)
+    ends: list[int] = []
+    for start, end, type in sorted(spans, key=lambda span: (span[0], -span[1])):
+        while ends and ends[-1] <= start:
+            ends.pop()
+        if ends and ends[-1] < end:
+            lost.add("the types of mentions that cross another")
+            continue
+        if _RESERVED.search(type):
+            lost.add("brackets and white space in types, which became _")
+        ends.append(end)
+        opens[start] += f"({_RESERVED.sub('_', type)}"
+        closes[end - 1] += ")"
+    for row, opening, closing in zip(words, opens, closes, strict=True):
+        row[column] = f"{opening}{closing}" if opening and closing else f"{opening}*{closing}"
+        if layout == DEMOCRAT:
+            # Its second column of named entities would contradict the first.
+            row[column + 1] = "*"
+
+
+def _text(document: Document, lost: set[str]) -> str:
+    kept = _kept(document)
+    begin, rows, layout = kept or _fresh(document, lost)
+    words = [row for row in rows if layout.is_word(row)]
+    held = {COREF, *(name for name, _ in layout.layers)}
+    if kept:
+        held |= {"conll2012", "governors", "head"} if layout.parse or layout.head else {"conll2012"}
+    held |= {"speakers"} if layout.speaker else set()
+    held |= {"paragraph_starts"} if layout.paragraph else set()
+    if layout.named:
+        held |= {TYPE, build.NAMED}
+        _write_named(document, words, layout, lost)
+    lost.update(unheld(document, held))
+
+    ids = map(str, build.cluster_numbers(document.mentions))
+    spans = zip(document.mentions, ids, strict=True)
+    cells, crossed = brackets.cells(
+        (brackets.Bracket(m.start, m.end - 1, i, i) for m, i in spans), "|"
+    )
+    if crossed:
+        lost.add("mentions that cross another of their own cluster")
+    for token, cell in cells.items():
+        words[token][-1] = cell
+    lines, token, starts, opened = [begin], 0, set(document.sentence_starts[1:]), 0
+    for row in rows:
+        is_word = layout.is_word(row)
+        if token in starts and opened != token and (is_word or "-" in row[0]):
+            lines.append("")
+            opened = token
+        lines.append("\t".join(row))
+        token += is_word
+    return "\n".join([*lines, "", "#end document", ""])
+
+
+def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
+    for document in documents:
+        lost: set[str] = set()
+        file.write(_text(document, lost).encode(errors="replace"))
+        losses.update(sorted(lost))
