@@ -25,7 +25,6 @@ def assert_official(folder, key, response, expected, scale, **options):
 
 
 @pytest.mark.filterwarnings("ignore::mtsp.MtspWarning")
-@pytest.mark.xfail(raises=mtsp.MtspError, reason="the CoNLL-2012 columns cannot be read yet")
 def test_the_reference_scorers_cases_get_its_values(shared):
     folder = shared / "formats" / "conll-scorer"
     cases = json.loads((folder / "expected.json").read_text())
