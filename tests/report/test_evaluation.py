@@ -152,6 +152,9 @@ class Page(HTMLParser):
         self.tags.add(tag)
         self.attributes.update(name for name, _ in attributes)
 
+    def handle_endtag(self, tag):
+        self.text += " " * (tag == "td")
+
     def handle_data(self, data):
         self.text += data
 
@@ -166,6 +169,19 @@ def test_text_from_documents_stays_text_in_the_page():
     assert not shown.tags & {"img", "script", "i", "link"}
     assert not shown.attributes & {"src", "href", "onerror"}
     assert markup in shown.text and "<script>" in shown.text
+
+
+def test_the_page_shows_each_tasks_errors_with_their_text(report):
+    def sections(report):
+        parts = [Page(part).text.split() for part in page.render(report).split("<h2>")]
+        return {words[0]: " ".join(words) for words in parts if words[1] == "errors"}
+
+    shown = sections(report)
+    assert list(shown) == ["Coreference", "Type", "Mention"]
+    assert "Wrong antecedent: 1" in shown["Coreference"] and "Ada a dog" in shown["Coreference"]
+    assert "Wrong: 1" in shown["Type"] and "animal person" in shown["Type"]
+    assert "Missed: 1" in shown["Mention"] and "Spurious: 1" in shown["Mention"]
+    assert "Ee Ff Gg Hh E X ranked wrong" in sections(mtsp.evaluate(*linking()))["Link"]
 
 
 def test_a_task_name_cannot_steer_the_terminal():

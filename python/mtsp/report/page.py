@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from mtsp.document.model import COREF, LINK
+from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.metrics.scores import headline
 from mtsp.report.tables import Table, figure, settings, tables
 
@@ -107,6 +107,15 @@ def _errors(report: "Report") -> dict[str, list[Examples]]:
                 error="coref_error",
                 gold=pl.col("antecedent_gold").fill_null("(new entity)"),
                 predicted=pl.col("antecedent_predicted").fill_null("(new entity)"),
+                cause=nothing,
+            )
+        )
+    if TYPE in answered:
+        found["Type errors"] = _examples(
+            mentions.filter(status="found", type_right=False).with_columns(
+                error=pl.lit("wrong"),
+                gold="type_gold",
+                predicted=pl.col("type_predicted").fill_null("(none)"),
                 cause=nothing,
             )
         )
