@@ -49,6 +49,12 @@ def test_a_repeated_answer_earns_nothing():
     assert (scores["link.recall"], scores["link.precision"]) == (50, 100)
 
 
+@pytest.mark.parametrize("repeated", ["[[c]0]1", "[[c]1]0"])
+def test_a_repeated_answer_stays_in_the_cluster_that_begins_first(repeated):
+    scores = score([marked("[a]0 [b]1 [c]0")], [marked(f"[a]0 [b]1 {repeated}")])
+    assert scores.conll == approx(100)
+
+
 def test_documents_pair_by_id_and_otherwise_in_order():
     first, second = marked("[a]0 [b]0", id="1"), marked("[c]0 [d]1 e", id="2")
     assert score([first, second], [second, first]).conll == approx(100)

@@ -77,7 +77,8 @@ def _kept(mentions: Sequence[Mention], singletons: bool) -> Sequence[int]:
 def _by_key(matching: Matching, gold_keys: list[Hashable], answer_keys: list[Hashable]) -> None:
     """Match equal keys, and settle the answers that repeat a matched one.
 
-    The CoNLL scorer ignores a repeat. The CorefUD scorer keeps it once in each cluster.
+    The CoNLL scorer keeps such a mention only in the cluster that begins first. The CorefUD scorer
+    keeps it once in each cluster.
     """
     pair, done = matching.pair, set(matching.gold_of.values())
     waiting: dict[Hashable, list[int]] = {}
@@ -86,8 +87,10 @@ def _by_key(matching: Matching, gold_keys: list[Hashable], answer_keys: list[Has
             waiting.setdefault(gold_keys[index], []).append(index)
     latest: dict[Hashable, int] = {}
     seen: set[tuple[Hashable, int | None]] = set()
-    scored = []
-    for index in matching.answers:
+    scored, order = [], matching.answers
+    if not pair.corefud:
+        order = sorted(order, key=cluster_numbers(pair.answers).__getitem__)
+    for index in order:
         key = answer_keys[index]
         if key in waiting and index not in matching.gold_of:
             member = key, pair.answers[index].cluster
@@ -99,7 +102,7 @@ def _by_key(matching: Matching, gold_keys: list[Hashable], answer_keys: list[Has
                 continue
             seen.add(member)
         scored.append(index)
-    matching.answers = scored
+    matching.answers = sorted(scored)
 
 
 def _by_dependencies(pair: Pair, gold: Iterable[int], answers: Iterable[int]) -> dict[int, int]:
