@@ -146,11 +146,13 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.text = set(), set(), ""
+        self.addresses = []
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
         self.attributes.update(name for name, _ in attributes)
+        self.addresses += [value for name, value in attributes if name == "href"]
 
     def handle_endtag(self, tag):
         self.text += " " * (tag == "td")
@@ -167,7 +169,8 @@ def test_text_from_documents_stays_text_in_the_page():
         mention.type = mention.link = markup
     shown = Page(page.render(mtsp.evaluate(gold, guess)))
     assert not shown.tags & {"img", "script", "i", "link"}
-    assert not shown.attributes & {"src", "href", "onerror"}
+    assert not shown.attributes & {"src", "onerror"}
+    assert shown.addresses == ["documents.html"]
     assert markup in shown.text and "<script>" in shown.text
 
 
@@ -182,6 +185,16 @@ def test_the_page_shows_each_tasks_errors_with_their_text(report):
     assert "Wrong: 1" in shown["Type"] and "animal person" in shown["Type"]
     assert "Missed: 1" in shown["Mention"] and "Spurious: 1" in shown["Mention"]
     assert "Ee Ff Gg Hh E X ranked wrong" in sections(mtsp.evaluate(*linking()))["Link"]
+
+
+@pytest.mark.filterwarnings("ignore::mtsp.MtspWarning")
+def test_the_worst_documents_are_shown_beside_their_gold_even_if_respelt(tmp_path):
+    gold = [marked("[Ada]0 ran", id="good"), marked("we ( saw [Bo]0 and [him]0", id="bad")]
+    guess = [gold[0], marked("we -LRB- saw [Bo]0 and [him]1", id="bad")]
+    mtsp.evaluate(gold, guess).write(tmp_path / "report")
+    text = Page((tmp_path / "report" / "documents.html").read_text("utf-8")).text
+    assert text.index("antecedent missed: 1") < text.index("No differences")
+    assert "not in gold:" not in text
 
 
 def test_a_task_name_cannot_steer_the_terminal():

@@ -135,7 +135,10 @@ class Report:
         return notes
 
     def write(self, folder: StrPath) -> None:
-        """Write the frames as parquet, the scores as JSON and the page, all or nothing."""
+        """Write the frames as parquet, the scores as JSON and the pages, all or nothing."""
+        # Only writing pays for the view's templates.
+        from mtsp.report import side_by_side
+
         description = {
             "format": "mtsp-report",
             "version": FORMAT_VERSION,
@@ -152,6 +155,8 @@ class Report:
                 getattr(self, name).write_parquet(buffer)
                 (temporary / f"{name}.parquet").write_bytes(buffer.getbuffer())
             (temporary / "report.html").write_text(page.render(self), encoding="utf-8")
+            beside = side_by_side.render(self._matchings, self.scores)
+            (temporary / "documents.html").write_text(beside, encoding="utf-8")
             (temporary / MARKER).write_text(json.dumps(description, indent=2) + "\n", "utf-8")
 
 
