@@ -9,7 +9,7 @@ import mtsp
 from annotated import marked
 from mtsp import sample
 from mtsp.document import Candidate
-from mtsp.report import page
+from mtsp.report import analysis, page
 
 
 def linking():
@@ -116,6 +116,18 @@ def test_the_frames_agree_with_the_scores():
     news = report.genres.filter(genre="news")
     assert news["coref.conll"].item() == approx(mtsp.evaluate(gold, guess)["coref.conll"])
     assert report.documents["link.f1"][0] == approx(mtsp.evaluate(gold[0], guess[0])["link.f1"])
+
+
+def test_having_no_links_is_not_scored_as_getting_them_wrong():
+    def corpus(*markups):
+        return [marked(m, id=str(n), extra={"genre": str(n)}) for n, m in enumerate(markups)]
+
+    gold = corpus("[a]0/x [b]0/x", "[a]0/x/A [b]0/x/A", "[a]0/x [b]0/x")
+    guess = corpus("[a]0/x [b]0/x", "[a]0/x/A [b]0/x/B", "[a]0/x/A [b]0/x/A")
+    report = mtsp.evaluate(gold, guess)
+    for frame in (report.documents, report.genres):
+        assert frame["link.f1"].to_list() == [None, 50, 0]
+    assert analysis.worst_first(report.scores) == [2, 1, 0]
 
 
 def test_a_written_report_reads_back(report, tmp_path):

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from mtsp.document.model import COREF, LINK
 from mtsp.metrics import Scores
@@ -14,16 +16,13 @@ _FIRST = "first mention"
 
 
 def document_frame(scores: Scores, genres: Sequence[str | None]) -> pl.DataFrame:
-    """Every measure for each document, and null for a task that its gold does not annotate."""
+    """Every measure for each document, and null where it has nothing to judge."""
     columns = {
         "document": pl.Series(scores.documents, dtype=pl.String),
         "genre": pl.Series(genres, dtype=pl.String),
     }
     for name, values in scores.by_document().items():
-        columns[name] = pl.Series(values)
-        judged = scores.counts.get(f"accuracy.{name.split('.')[0]}.gold")
-        if judged is not None:
-            columns[name] = columns[name].set(pl.Series(judged == 0), None)
+        columns[name] = pl.Series(values).set(pl.Series(~_judged(scores, name)), None)
     return pl.DataFrame(columns)
 
 
@@ -32,8 +31,25 @@ def genre_frame(scores: Scores, genres: Sequence[str | None]) -> pl.DataFrame:
     rows = []
     for genre in sorted({genre for genre in genres if genre is not None}):
         part = scores.subset([index for index, other in enumerate(genres) if other == genre])
-        rows.append({"genre": genre, "documents": len(part.documents), **part.measures})
-    return pl.DataFrame(rows, None if rows else {"genre": pl.String, "documents": pl.Int64})
+        values = {m: value for m, value in part.measures.items() if _judged(part, m).any()}
+        rows.append({"genre": genre, "documents": len(part.documents), **values})
+    measures = dict.fromkeys(scores.by_document(), pl.Float64)
+    return pl.DataFrame(rows, {"genre": pl.String, "documents": pl.Int64, **measures})
+
+
+def _judged(scores: Scores, measure: str) -> NDArray[np.bool_]:
+    """For each document, whether `measure` has anything to judge there, so that 0 means wrong."""
+    counts = scores.counts
+    if measure in ("link.recall", "link.precision", "link.f1"):
+        return counts["link.gold"] + counts["link.predicted"] > 0
+    everywhere = np.ones(len(scores.documents))
+    return counts.get(f"accuracy.{measure.partition('.')[0]}.gold", everywhere) > 0
+
+
+def worst_first(scores: Scores) -> list[int]:
+    """The documents' positions by accuracy. F1 would blame a document for having no links."""
+    values = scores.by_document()["hamming" if scores.shared_tasks else "mentions.f1"]
+    return [int(index) for index in values.argsort(kind="stable")]
 
 
 def _percent(part: pl.Expr, whole: pl.Expr) -> pl.Expr:

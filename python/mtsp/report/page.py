@@ -8,6 +8,7 @@ import polars as pl
 
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.metrics.scores import headline
+from mtsp.report.analysis import worst_first
 from mtsp.report.tables import Table, figure, settings, tables
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def render(report: "Report") -> str:
     )
     tasks, answered = report.scores.tasks, report.scores.shared_tasks
     leading = [headline(task) for task in tasks] or ["mentions.f1"]
-    documents = report.documents.sort("mean" if answered else "mentions.f1", maintain_order=True)
+    documents = report.documents[worst_first(report.scores)]
     groups = [
         _table(part.drop("by"), _BREAKDOWNS[by])
         for (by,), part in report.breakdown.group_by("by", maintain_order=True)

@@ -7,6 +7,7 @@ from mtsp.document import Document, view
 from mtsp.metrics import Scores
 from mtsp.metrics.matching import Matching
 from mtsp.metrics.pairing import Pair
+from mtsp.report.analysis import worst_first
 
 _TOKENS = 50_000
 """No document is added beyond this many, so that the page stays small enough to open."""
@@ -14,9 +15,8 @@ _TOKENS = 50_000
 
 def render(matchings: Sequence[Matching], scores: Scores) -> str:
     """The page's HTML."""
-    values = scores.by_document()["mean" if scores.shared_tasks else "mentions.f1"]
     pairs, tokens = [], 0
-    for index in values.argsort(kind="stable"):
+    for index in worst_first(scores):
         pair = matchings[index].pair
         if tokens < _TOKENS and (pair.gold.mentions or pair.answers):
             pairs.append(pair)
