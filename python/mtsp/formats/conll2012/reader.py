@@ -116,7 +116,7 @@ class _Parser:
 
     def _mentions(self, words: list[list[str]]) -> list[Mention]:
         mentions, keys = [], []
-        opened: dict[str, list[int]] = {}
+        opened: dict[str, list[Mention]] = {}
         for token, row in enumerate(words):
             cell = row[-1]
             if cell in BLANKS:
@@ -126,19 +126,22 @@ class _Parser:
                 self.faults.add(self.at[token], cause, "Write (1, 1), (1) or - there.")
                 continue
             for opens, single, closes in _BRACKET.findall(cell):
-                if opens and not single:
-                    opened.setdefault(opens, []).append(token)
-                elif opens or opened.get(closes):
-                    mentions.append(Mention(token if opens else opened[closes].pop(), token + 1))
-                    keys.append(opens or closes)
+                if opens:
+                    # In the order of opening: of a repeated span, scorers take the first.
+                    mentions.append(Mention(token, token + 1))
+                    keys.append(opens)
+                    if not single:
+                        opened.setdefault(opens, []).append(mentions[-1])
+                elif opened.get(closes):
+                    opened[closes].pop().end = token + 1
                 elif closes:
                     cause = f"a mention of entity {shown(closes)} is closed but was never opened"
                     self.faults.add(self.at[token], cause, "Add its opening bracket.")
             self.source.check_count(len(mentions), self.first, "mentions")
-        for key, tokens in opened.items():
-            for token in tokens:
+        for key, unclosed in opened.items():
+            for mention in unclosed:
                 cause = f"a mention of entity {shown(key)} is opened and never closed"
-                self.faults.add(self.at[token], cause, "Add its closing bracket.")
+                self.faults.add(self.at[mention.start], cause, "Add its closing bracket.")
         build.number_clusters(mentions, keys)
         return mentions
 
