@@ -9,6 +9,7 @@ import warnings
 
 import typer
 
+from mtsp.cli.check import check
 from mtsp.cli.convert import convert
 from mtsp.cli.evaluate import evaluate
 from mtsp.cli.kb import kb
@@ -22,6 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(convert)
+app.command()(check)
 app.add_typer(kb, name="kb")
 app.command()(evaluate)
 

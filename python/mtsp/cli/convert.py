@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from mtsp import formats
-from mtsp.cli.inputs import Inputs, with_inputs
+from mtsp.cli.inputs import Inputs, Sources, with_inputs
 from mtsp.formats.registry import WRITABLE
 
 
 @with_inputs
 def convert(
-    sources: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or -.")],
+    sources: Sources,
     out: Annotated[str, typer.Option(metavar="FILE", help="Its extension gives its format.")],
     inputs: Inputs,
     to: Annotated[

@@ -17,6 +17,8 @@ from mtsp.textio import StrPath
 
 _LIMITS = formats.Limits()
 
+Sources = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or -.")]
+
 
 def _option(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help)
@@ -34,6 +36,12 @@ class Inputs:
     ] = None
     encoding: Annotated[
         str | None, _option("--encoding", "NAME", "The input's encoding, if not recognised.")
+    ] = None
+    texts: Annotated[
+        str | None, _option("--texts", "DIR", "The source documents of a TAC tab file.")
+    ] = None
+    links: Annotated[
+        str | None, _option("--links", "FILE", "ACE-to-Wiki's links for ACE documents.")
     ] = None
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="List bad documents, go on, and end with status 2.")
@@ -65,14 +73,14 @@ class Inputs:
             self.max_decompressed_mb,
         )
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments of `mtsp.read`."""
+        names = ("format", "encoding", "limits", "texts", "links")
+        return {name: getattr(self, name) for name in names}
+
     def read(self, sources: StrPath | Iterable[StrPath]) -> Iterator[Document]:
-        return formats.read(
-            sources,
-            format=self.format,
-            encoding=self.encoding,
-            limits=self.limits,
-            on_error=self._skip if self.skip_bad else None,
-        )
+        return formats.read(sources, on_error=self._skip if self.skip_bad else None, **self.options)
 
     def _skip(self, error: InputError) -> None:
         self.skipped += 1

@@ -14,6 +14,9 @@ NAMED = "named_entities"
 Named = tuple[int, int, str]
 
 _SPACE = re.compile(r"[\s\u200b\ufeff]*")
+_COREFERENCE = re.compile(
+    r"co-?ref|anaphor|cataphor|antecedent|^(?:ident|same|alias|equiv)|^ana$", re.IGNORECASE
+)
 _TREEBANK = {
     "-LRB-": ("(",),
     "-RRB-": (")",),
@@ -145,6 +148,11 @@ def cluster_numbers(mentions: Sequence[Mention]) -> list[int]:
     numbers: dict[tuple[bool, int], int] = {}
     keys = [(False, i) if m.cluster is None else (True, m.cluster) for i, m in enumerate(mentions)]
     return [numbers.setdefault(key, len(numbers)) for key in keys]
+
+
+def means_coreference(name: str) -> bool:
+    """Whether an annotation project's name for a relation says that its ends are one entity."""
+    return bool(_COREFERENCE.search(name))
 
 
 def join_clusters(mentions: Sequence[Mention], pairs: Iterable[tuple[int, int]]) -> None:

@@ -1,23 +1,21 @@
 """Documents from files, folders and standard input."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
 from mtsp.document import Document
-from mtsp.errors import InputError
+from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.formats import registry
+from mtsp.formats.files import File, expand
 from mtsp.formats.recognise import recognise
-from mtsp.formats.source import Limits, Source, shown
-from mtsp.textio import STDIN, StrPath
+from mtsp.formats.source import Companions, Limits, Source, shown
+from mtsp.textio import StrPath
 
-
-def _files(path: StrPath) -> Iterator[StrPath]:
-    if path == STDIN or not Path(path).is_dir():
-        yield path
-        return
-    yield from sorted(p for p in Path(path).rglob("*") if p.is_file() and p.name[0] != ".")
+# In a folder, a file in no format of annotations is a document only under one of these names.
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
 
 
 def read(
@@ -26,24 +24,44 @@ def read(
     format: str | None = None,
     encoding: str | None = None,
     limits: Limits | None = None,
+    texts: StrPath | None = None,
+    links: StrPath | None = None,
     on_error: Callable[[InputError], None] | None = None,
+    on_file: Callable[[str, str], None] | None = None,
     unique_ids: bool = True,
 ) -> Iterator[Document]:
     """Stream the documents of files, folders or `-`, plain or compressed.
 
     Each file's format and encoding are recognised from its content, unless they are given.
+    `texts` is the folder of a TAC file's source documents, and `links` is ACE-to-Wiki's file.
     A bad document raises `InputError`; with `on_error`, that is called and the rest are read.
+    `on_file` is called with the name and the format of each file that has been read.
     """
-    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if format is not None:
+        registry.reader(format)
+    if texts is not None and not Path(texts).is_dir():
+        raise ConfigError("is not a folder", path=texts, fix="Name that of the source documents.")
+    files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
+    companions = Companions(texts, links or found)
     seen: dict[str, tuple[str, int]] = {}
+    ignored = []
 
     def report(error: InputError) -> None:
         if on_error is None:
             raise error
         on_error(error)
 
-    for path in (file for given in paths for file in _files(given)):
-        with closing(Source(path, limits or Limits(), encoding)) as source:
+    for file in files:
+        if file.problem:
+            report(InputError(file.problem, path=file.path, fix="Check the path."))
+        if file.problem or (file.id and companions.was_read(file.path)):
+            continue
+        with closing(
+            Source(file.path, limits or Limits(), encoding, file.id, companions)
+        ) as source:
+            if format is None and _is_foreign(file, source):
+                ignored.append(source.name)
+                continue
             for line, result in _results(source, format):
                 if isinstance(result, InputError):
                     report(result)
@@ -55,11 +73,32 @@ def read(
                     if unique_ids:
                         seen[result.id] = source.name, line
                     yield result
+            if on_file and source.format:
+                on_file(source.name, source.format)
+    if ignored:
+        names = ", ".join(ignored[:5]) + (", …" if len(ignored) > 5 else "")
+        if len(ignored) == len(files):
+            fix = "Name the files themselves, or give --format."
+            report(InputError(f"no file is in a format that mtsp knows: {names}", fix=fix))
+        else:
+            message = f"left out {len(ignored)} files in no known format: {names}"
+            warnings.warn(message, MtspWarning, stacklevel=2)
+
+
+def _is_foreign(file: File, source: Source) -> bool:
+    """Whether a file that merely lies in a folder is something else than documents."""
+    if file.id is None or source.suffix in (*_TEXT_SUFFIXES, *registry.EXTENSIONS):
+        return False
+    try:
+        return recognise(source) == "text"
+    except InputError:
+        return True
 
 
 def _results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
     try:
-        for line, parse in registry.reader(format or recognise(source))(source):
+        source.format = format or recognise(source)
+        for line, parse in registry.reader(source.format)(source):
             try:
                 yield line, parse()
             except InputError as error:

@@ -6,33 +6,47 @@ wrong, and never pass for plain text.
 
 import re
 
+from mtsp.formats.registry import EXTENSIONS
 from mtsp.formats.source import Source
 
-_LINES = 200
 _JSON = re.compile(r"""(?:\[\s*)?\{\s*(?:["'}]|$)|\[\s*\]?$""")
-_CONLLU_COMMENT = re.compile(r"#\s*(?:newdoc\b|sent_id\s*=|global\.\w+\s*=|text\s*=)")
-_CONLLU_ROW = re.compile(r"[0-9]+(?:[-.][0-9]+)?(?:\s+\S+){5}\s+(?:[0-9]+|_)(?:\s+\S+){3}")
-_BEGIN = re.compile(r"#\s*begin document\b")
-_BY_EXTENSION = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-    ".conllu": "conllu",
+_CONLLU_ROW = r"[0-9]+(?:[-.][0-9]+)?"
+# In the order in which they are tried, each against the start of every line.
+_SIGNS = {
+    "webanno": r"#FORMAT=WebAnno|#T_(?:SP|CH|RL)=",
+    "conll2012": r"#\s*begin document\b",
+    "conllu": r"#\s*(?:newdoc\b|sent_id\s*=|global\.\w+\s*=|text\s*=)"
+    rf"|{_CONLLU_ROW}(?:\t[^\t]*){{5}}\t(?:[0-9]+|_)(?:\t[^\t]*){{1,4}}$"
+    rf"|(?=.*\s_(?:\s|$)){_CONLLU_ROW}(?:\s+\S+){{5}}\s+(?:[0-9]+|_)(?:\s+\S+){{3}}$",
+    "litbank": r"MENTION\s+T[0-9]+(?:\s+[0-9]+){4}\s",
+    "brat": r"T[0-9]+\t\S+ [0-9]+ [0-9]+",
+    "tac": r"\S+\t\S+\t[^\t]*\t\S+:[0-9]+-[0-9]+\t|\S+\t[0-9]+\t[0-9]+\t\S+\t[0-9.]+\t\S+$",
 }
-
-
-def _is_conllu_row(line: str) -> bool:
-    if line.count("\t") >= 7:
-        return line.partition("\t")[0].isdecimal()
-    return "_" in line.split() and bool(_CONLLU_ROW.fullmatch(line))
+_MARKUP = {
+    "ace": r"<(?:!DOCTYPE\s+)?source_file\b",
+    "tac-queries": r"<kbpentlink\b",
+    "sgml": r"<(?:DOC|doc)(?:>|\s+id=)",
+}
+_TAC_ROW = re.compile(r"^\S+\s+\S+\s+(?:PER|ORG|GPE|LOC|FAC)\b|\S:[0-9]+-[0-9]+\s|\sNIL[0-9]+\b")
 
 
 def recognise(source: Source) -> str:
-    lines = [line[:2000] for line in source.head()[:_LINES]]
-    if lines and _JSON.match(lines[0]):
+    lines = [line[:2000] for line in source.head()[:200]]
+    if not lines:
+        return "tac" if source.suffix == ".tab" else EXTENSIONS.get(source.suffix, "text")
+    if _JSON.match(lines[0]):
         return "jsonl"
-    if any(map(_BEGIN.match, lines)):
-        return "conll2012"
-    if any(_CONLLU_COMMENT.match(line) or _is_conllu_row(line) for line in lines):
-        return "conllu"
-    return _BY_EXTENSION.get(source.suffix, "text")
+    if lines[0].startswith("<"):
+        top = "\n".join(lines[:10])
+        for name, sign in _MARKUP.items():
+            if re.search(sign, top):
+                if name == "tac-queries":
+                    cause = "holds TAC's queries, which are read with their links"
+                    raise source.error(None, cause, "Give the .tab file of the same name.")
+                return name
+    for name, sign in _SIGNS.items():
+        if any(map(re.compile(sign).match, lines)):
+            return name
+    if source.suffix in (".tab", ".tsv") and any(map(_TAC_ROW.search, lines[:3])):
+        return "tac"
+    return EXTENSIONS.get(source.suffix, "text")

@@ -12,6 +12,8 @@ class Format(NamedTuple):
     writer: str | None
     extensions: tuple[str, ...]
     """Those that choose the format for an output."""
+    by_path: bool = False
+    """Whether the writer makes several files, and so takes a path and no open file."""
 
 
 FORMATS = {
@@ -19,8 +21,24 @@ FORMATS = {
     "conllu": Format("conllu", "read", "write", (".conllu",)),
     "conll2012": Format("conll2012", "read", "write", (".conll", ".conll2012", ".gold_conll")),
     "jsonlines": Format("neural", "read", "write", (".jsonlines",)),
+    "brat": Format("brat", "read", "write", (".brat",), by_path=True),
+    "litbank": Format("litbank", "read", None, ()),
+    "tac": Format("tac", "read", "write", (".tab",), by_path=True),
+    "webanno": Format("webanno", "read", None, ()),
+    "ace": Format("ace", "read", None, ()),
+    "sgml": Format("markup", "read", None, ()),
+    "parquet": Format("tables", None, "write_parquet", (".parquet",)),
+    "csv": Format("tables", None, "write_csv", (".csv",)),
+    "html": Format("page", None, "write", (".html", ".htm")),
     "text": Format("plain", "read", None, ()),
 }
+EXTENSIONS = {
+    **dict.fromkeys((".jsonl", ".ndjson", ".json", ".jsonlines"), "jsonl"),
+    **dict.fromkeys((".conll", ".conll2012", ".gold_conll"), "conll2012"),
+    ".conllu": "conllu",
+    ".ann": "brat",
+}
+"""The format of an input whose content shows none."""
 READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
 WRITABLE = tuple(name for name, format in FORMATS.items() if format.writer)
 

@@ -1,10 +1,13 @@
 """An input file as the readers see it, the limits on it, and how they report its faults."""
 
+import os
+import re
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field, fields
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from mtsp.document import Document
 from mtsp.errors import ConfigError, InputError, MtspWarning
@@ -66,13 +69,40 @@ def split_name(path: StrPath) -> tuple[str, str]:
     return name.stem, name.suffix.lower()
 
 
+@dataclass(slots=True)
+class Companions:
+    """The files that annotations need beside themselves, for all the files of one reading."""
+
+    texts: StrPath | None = None
+    links: StrPath | None = None
+    _read: set[Path] = field(default_factory=set)
+    _loaded: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, load: Callable[[], Any]) -> Any:
+        if key not in self._loaded:
+            self._loaded[key] = load()
+        return self._loaded[key]
+
+    def note(self, path: StrPath) -> None:
+        self._read.add(Path(path).absolute())
+
+    def was_read(self, path: StrPath) -> bool:
+        return Path(path).absolute() in self._read
+
+
 class Source:
     """One file, which is read once: it may be a pipe."""
 
     def __init__(
-        self, path: StrPath, limits: Limits, encoding: str | None = None, id: str | None = None
+        self,
+        path: StrPath,
+        limits: Limits,
+        encoding: str | None = None,
+        id: str | None = None,
+        companions: Companions | None = None,
     ) -> None:
         self.path, self.limits, self.encoding = path, limits, encoding
+        self.companions = companions or Companions()
         self.name = display_name(path)
         stem, self.suffix = split_name(path)
         # A file's name need not be valid Unicode, but an id must.
@@ -86,9 +116,34 @@ class Source:
         """The name of the format, once that is known."""
         self._warned: set[str] = set()
 
-    def beside(self, path: Path) -> "Source":
+    @property
+    def is_file(self) -> bool:
+        return self.path != STDIN and Path(self.path).is_file()
+
+    def require_file(self, reason: str) -> None:
+        if not self.is_file:
+            raise self.error(None, f"{reason}, and a stream has none", "Give the file's path.")
+
+    def beside(self, path: StrPath) -> "Source":
         """Another file that belongs to this one, such as the text of stand-off annotations."""
+        self.companions.note(path)
         return Source(path, self.limits, self.encoding)
+
+    def _namesakes(self, suffix: str) -> Iterator[Path]:
+        stem = re.sub(r"(?i)\.apf$", "", split_name(self.path)[0])
+        for packing in ("", *COMPRESSED_SUFFIXES):
+            for ending in (suffix + packing, (suffix + packing).upper()):
+                yield Path(self.path).with_name(stem + ending)
+
+    def find(self, suffix: str) -> Path | None:
+        """The file of this one's name with the extension `suffix`, if there is one."""
+        return next(filter(os.path.isfile, self._namesakes(suffix)), None) if self.is_file else None
+
+    def companion(self, suffix: str) -> "Source":
+        if (path := self.find(suffix)) is None:
+            wanted = next(self._namesakes(suffix)).name
+            raise self.error(None, f"the file {wanted} is missing", "Put it in the same folder.")
+        return self.beside(path)
 
     def close(self) -> None:
         self._blocks.close()

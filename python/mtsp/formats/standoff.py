@@ -1,14 +1,20 @@
 """Mentions that are given by character offsets into a text."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from urllib.parse import unquote
 
 from mtsp.document import Document
 from mtsp.formats.source import Source, shown
 
 # Text takes about five characters a token, so this is well beyond any text within the limit.
-_CHARACTERS_A_TOKEN = 8
+CHARACTERS_A_TOKEN = 8
+TOKENS = "the division into tokens and sentences"
+"""What a format of offsets cannot hold."""
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
+_WIKI = re.compile(r"https?://[\w.]*wiki(?:pedia|data)\.org/(?:wiki|entity)/(.+)")
 
 
 def same_text(quoted: str, found: str) -> bool:
@@ -40,7 +46,7 @@ def tokenised(
     """A document without mentions, whose tokens break at the edges of the sound `spans`."""
     from mtsp.document.text import from_text
 
-    source.check_count(len(text) // _CHARACTERS_A_TOKEN, line)
+    source.check_count(len(text) // CHARACTERS_A_TOKEN, line)
     trimmed = (_trimmed(text, a, b) for a, b in spans if 0 <= a < b <= len(text))
     sound = sorted((first, last) for first, last in trimmed if first < last)
     # The outermost spans hold sentences together and the pieces between edges break tokens,
@@ -58,6 +64,20 @@ def tokenised(
     document = from_text(text, id=id, spans=spans, speakers=turns)
     source.check_count(len(document.words), line)
     document.mentions = []
+    return document
+
+
+def by_spaces(id: str, text: str, source: Source) -> Document:
+    """A document of a text that has one sentence a line, and white space between its tokens."""
+    source.check_count(len(text) // CHARACTERS_A_TOKEN, 1)
+    document = Document(id, text, [], [], [], [])
+    for line in re.finditer(r"\S[^\n\r]*", text):
+        document.sentence_starts.append(len(document.words))
+        for word in re.finditer(r"\S+", line[0]):
+            document.words.append(word[0])
+            document.word_starts.append(line.start() + word.start())
+            document.word_ends.append(line.start() + word.end())
+            source.check_count(len(document.words), 1)
     return document
 
 
@@ -80,3 +100,50 @@ def tokens_at(
     if document.word_starts[start] < first or document.word_ends[end - 1] > last:
         raise ValueError(f"begins or ends inside a token, at {shown(text[first:last])}")
     return start, end
+
+
+def from_utf16(text: str) -> Callable[[int], int]:
+    wide = [match.start() + count for count, match in enumerate(_WIDE.finditer(text))]
+    return lambda offset: offset - bisect_left(wide, offset)
+
+
+def _from_crlf(text: str) -> Callable[[int], int]:
+    returns = [match.start() + count for count, match in enumerate(re.finditer("\n", text))]
+    return lambda offset: offset - bisect_left(returns, offset)
+
+
+def counted(text: str, quotes: Sequence[tuple[int, int, str]]) -> tuple[str, Callable[[int], int]]:
+    """The text, and how to turn a file's offsets into its code points.
+
+    Editors change line ends and add byte-order marks, and Java counts an emoji twice. Of those
+    readings, the first is taken under which most spans are the text that the file quotes.
+    """
+
+    def readings() -> Iterator[tuple[str, Callable[[int], int]]]:
+        plain = text.replace("\r\n", "\n").replace("\r", "\n")
+        yield plain, int
+        yield text, int
+        yield plain, _from_crlf(plain)
+        for version in (plain, text):
+            yield version, from_utf16(version)
+            yield version, lambda offset: offset - 1
+
+    best: tuple[str, Callable[[int], int]] = text, int
+    most = -1
+    for version, place in readings() if quotes else ():
+        right = sum(
+            b - a <= 2 * len(quoted) + 100 and same_text(quoted, version[place(a) : place(b)])
+            for a, b, quoted in quotes
+        )
+        if right > most:
+            best, most = (version, place), right
+        if right == len(quotes):
+            break
+    return best
+
+
+def link_id(value: str) -> str | None:
+    """The knowledge base's id in a link, which may be a Wikipedia or Wikidata address."""
+    if match := _WIKI.fullmatch(value):
+        return unquote(match[1])
+    return value or None

@@ -23,6 +23,8 @@ def output_format(path: StrPath, format: str | None = None) -> str:
     """The format in which `path` would be written. Call it to fail before long work."""
     if format is not None:
         registry.writer(format)
+        if path == STDIN and registry.FORMATS[format].by_path:
+            raise OutputError(f"{format} is several files, not a stream", fix="Name a path.")
         return format
     if path == STDIN:
         return "jsonl"
@@ -31,9 +33,10 @@ def output_format(path: StrPath, format: str | None = None) -> str:
         if suffix in known.extensions:
             return name
     choices = ", ".join(f.extensions[0] for f in registry.FORMATS.values() if f.extensions)
-    raise OutputError(
-        "the extension names no format that mtsp writes", path=path, fix=f"Use one of {choices}."
-    )
+    fix = f"Use one of {choices}."
+    if suffix == ".ann":
+        fix = "brat is written as a folder of .ann and .txt files: name it NAME.brat."
+    raise OutputError("the extension names no format that mtsp writes", path=path, fix=fix)
 
 
 @contextmanager
@@ -70,9 +73,12 @@ def write(
     """
     format = output_format(path, format)
     losses = Losses()
-    with _opened(path) as file:
-        stream = [documents] if isinstance(documents, Document) else documents
-        registry.writer(format)(stream, file, losses)
+    stream = [documents] if isinstance(documents, Document) else documents
+    if registry.FORMATS[format].by_path:
+        registry.writer(format)(stream, path, losses)
+    else:
+        with _opened(path) as file:
+            registry.writer(format)(stream, file, losses)
     if losses:
         lost = "; ".join(f"{what} ({n} document{'s' * (n != 1)})" for what, n in losses.items())
         warnings.warn(f"{path}: the {format} format leaves out {lost}", MtspWarning, stacklevel=2)

@@ -10,13 +10,14 @@ from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import brackets, build
 from mtsp.formats.conllu import syntax
+from mtsp.formats.folder import escape
 from mtsp.formats.jsonvalues import is_list_of
 from mtsp.formats.losses import LAYERS, Losses, unheld
 
 _HELD = frozenset(
     (*LAYERS, *syntax.RAW_FIELDS, COREF, TYPE, LINK, "text", "head", "parts", "labels")
 ) | {"conllu", "genre", "empty_nodes", "empty_head"}
-_RESERVED = re.compile(r"[-%(),|=\s\0]")
+_RESERVED = r"[-%(),|=\s\0]"
 _BREAK = re.compile(r"[\t\n\r\0]")
 _PLAIN_ID = re.compile(r"[^-()|\[\],<:\s]+")
 _FIELD_OF_LABEL = {label: name for name, label in syntax.LABEL_OF_FIELD.items()}
@@ -32,7 +33,7 @@ def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> Non
 
 
 def _escape(value: str) -> str:
-    return _RESERVED.sub(lambda m: "".join(f"%{byte:02X}" for byte in m[0].encode()), value)
+    return escape(value, _RESERVED)
 
 
 def _one_line(value: object) -> str:
