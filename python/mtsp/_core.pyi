@@ -46,13 +46,14 @@ class KnowledgeBaseBuilder:
 def add_embeddings(folder: Path, tokens: list[str], vectors: NDArray[np.float32]) -> None: ...
 def alias_key(text: str) -> str: ...
 
-_Words = tuple[list[str], list[int]]
+_Words = tuple[list[str], list[int], bytes]
 _Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
 
 class Detector:
     def __init__(
         self,
         classes: list[int],
+        width: int,
         keys: NDArray[np.uint64],
         values: NDArray[np.int8],
         scales: NDArray[np.float32],
@@ -61,11 +62,9 @@ class Detector:
     def arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.int8], NDArray[np.float32]]: ...
     def annotate(self, texts: list[_Words], threshold: float, threads: int) -> list[_Layers]: ...
 
-def train_detectors(
+def train_detector(
     examples: list[tuple[_Words, _Layers]],
-    classes: list[int],
-    jobs: list[tuple[list[int], int]],
+    plan: tuple[list[int], int, int, int, float, int],
     lexicon: Lexicon | None,
-    seed: int,
     threads: int,
-) -> list[Detector]: ...
+) -> tuple[Detector, list[_Layers]]: ...

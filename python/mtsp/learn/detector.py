@@ -1,23 +1,25 @@
 """Trains the detector, and annotates the training documents as if they were unseen."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from math import ceil
+from typing import Any
+
+from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document.model import Document, Mention
-from mtsp.errors import ConfigError, InputError, MtspWarning
-from mtsp.model.detector import LABELLED, MENTION, Detector
+from mtsp.errors import ConfigError, InputError
+from mtsp.metrics.kinds import tree_head
+from mtsp.model.detector import LABELLED, MENTION, Detector, Layers, core_texts, valid_words
 
 FLOOR = 0.15
 """The lowest probability of a mention in the out-of-fold documents."""
 
-# By default, training reads about this many tokens, within these numbers of epochs.
-_TOKENS, _FEWEST_EPOCHS, _MOST_EPOCHS = 4_000_000, 5, 40
-# A fold's detector only has to make typical mistakes, so it gets this share of the epochs.
-_FOLD_SHARE = 0.5
+# By default, training reads about this many tokens, without and with an encoder.
+_LINEAR_TOKENS, _NETWORK_TOKENS = 1_800_000, 2_800_000
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 40
+_ROUNDS = 4
 # The nearest to even odds comes first, and so wins a tie.
 _THRESHOLDS = sorted((step / 20 for step in range(5, 15)), key=lambda value: abs(value - 0.5))
 
@@ -31,6 +33,7 @@ def train_detector(
     threads: int = 0,
     folds: int = 3,
     epochs: int | None = None,
+    encode: Callable[[list[Document]], Sequence[NDArray[Any]]] | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> tuple[Detector, list[Document]]:
     """A detector, and `train` as annotated by detectors that did not see each document.
@@ -38,6 +41,7 @@ def train_detector(
     Those documents hold every mention down to the probability `FLOOR`. Tags and trees are learned
     from the documents that have them. The threshold is chosen on `dev`, or else on the out-of-fold
     documents. With `folds=0` the second result is empty. `threads` never changes a result.
+    The detector is linear, unless `encode` gives it a matrix of word vectors for each document.
     """
     train, dev = list(train), list(dev or ())
     if folds < 0 or folds == 1:
@@ -48,42 +52,27 @@ def train_detector(
         raise InputError("the training documents have no mentions to learn detection from")
 
     tokens = sum(len(document.words) for document in train)
-    epochs = epochs or min(max(round(_TOKENS / tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    held_out = _deal(train, folds)
-    everything = range(len(train))
-    jobs = [(list(everything), epochs)]
-    if len(held_out) > 1:
-        jobs += [(sorted({*everything} - {*fold}), ceil(epochs * _FOLD_SHARE)) for fold in held_out]
-    elif folds:
-        warnings.warn(
-            "only one training document has mentions, so later stages learn from detections on "
-            "text that the detector has seen. Split it into several documents.",
-            MtspWarning,
-            stacklevel=2,
-        )
-
+    budget = _NETWORK_TOKENS if encode else _LINEAR_TOKENS
+    epochs = epochs or min(max(round(budget / max(tokens, 1)), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    vectors = encode(train) if encode else None
+    width = 0 if vectors is None else _width(vectors)
     labels = {
         layer: sorted({label for document in train for label in _layer(document, layer)})
         for layer in LABELLED
     }
-    progress(f"Training the detector: {tokens:,} tokens, {epochs} epochs, {len(jobs) - 1} folds")
-    numbers = {layer: {label: n for n, label in enumerate(labels[layer])} for layer in LABELLED}
-    examples = [
-        ((document.words, document.sentence_starts), _gold(document, numbers)) for document in train
-    ]
-    classes = [len(labels[layer]) for layer in LABELLED]
-    networks = _core.train_detectors(examples, classes, jobs, lexicon, seed % 2**64, threads)
-    detector, *others = (Detector(network, labels, lexicon is not None) for network in networks)
-
-    annotated: dict[int, Document] = {}
-    for fold, other in zip(held_out, others or [detector], strict=False):
-        documents = other.annotate((train[at] for at in fold), threads=threads, threshold=FLOOR)
-        annotated.update(zip(fold, documents, strict=True))
-    out_of_fold = [annotated[at] for at in sorted(annotated)]
+    progress(f"Training the detector on {tokens:,} tokens")
+    examples = list(zip(core_texts(train, vectors, width), _gold(train, labels), strict=True))
+    plan = [len(labels[layer]) for layer in LABELLED], width, epochs, folds, FLOOR, seed % 2**64
+    with valid_words():
+        core, held_out = _core.train_detector(examples, plan, lexicon, threads)
+    detector = Detector(core, labels, lexicon is not None, width=width)
+    out_of_fold = [detector.with_layers(*pair) for pair in zip(train, held_out, strict=False)]
 
     if any(document.mentions for document in dev):
-        where, gold, found = "dev", dev, detector.annotate(dev, threads=threads, threshold=FLOOR)
-    elif others:
+        vectors = encode(dev) if encode else None
+        found = detector.annotate(dev, threads=threads, threshold=FLOOR, vectors=vectors)
+        where, gold = "dev", dev
+    elif folds:
         where, gold, found = "held-out folds", train, out_of_fold
     else:
         return detector, out_of_fold
@@ -92,11 +81,11 @@ def train_detector(
     return replace(detector, threshold=threshold), out_of_fold
 
 
-def _deal(documents: Sequence[Document], folds: int) -> list[list[int]]:
-    """Deals the documents out in turn, so that each fold has every genre of a sorted corpus."""
-    folds = min(folds, sum(bool(document.mentions) for document in documents))
-    order = sorted(range(len(documents)), key=lambda at: not documents[at].mentions)
-    return [order[fold::folds] for fold in range(folds)]
+def _width(vectors: Sequence[NDArray[Any]]) -> int:
+    shape: tuple[int, ...] = getattr(vectors[0], "shape", ()) if len(vectors) else ()
+    if len(shape) != 2 or not shape[1]:
+        raise InputError("the encoder must give each document a matrix with a row for each word")
+    return int(shape[1])
 
 
 def _layer(document: Document, layer: str) -> list[str]:
@@ -106,34 +95,49 @@ def _layer(document: Document, layer: str) -> list[str]:
     return getattr(document, layer) or []
 
 
-def _gold(
-    document: Document, numbers: dict[str, dict[str, int]]
-) -> tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]:
-    classes = [[numbers[layer][label] for label in _layer(document, layer)] for layer in LABELLED]
-    governors = [token if g < 0 else g for token, g in enumerate(document.governors or ())]
-    spans = sorted({(m.start, m.end) for m in document.mentions if m.start < m.end})
+def _gold(documents: Sequence[Document], labels: dict[str, list[str]]) -> list[Layers]:
+    numbers = {layer: {label: n for n, label in enumerate(labels[layer])} for layer in LABELLED}
+    return [
+        (
+            [[numbers[layer][label] for label in _layer(document, layer)] for layer in LABELLED],
+            [token if g < 0 else g for token, g in enumerate(document.governors or ())],
+            [(*span, head, 1.0) for span, head in heads.items()],
+        )
+        for document, heads in zip(documents, _heads(documents), strict=True)
+    ]
+
+
+def _heads(documents: Sequence[Document]) -> list[dict[tuple[int, int], int]]:
+    """Each span's head. Without a tree it is the word that best predicts a mention, by EM."""
+    words = [[word.lower() for word in document.words] for document in documents]
+    options = [_possible_heads(document) for document in documents]
+    counts = Counter(word for text in words for word in text)
+    rates = dict.fromkeys(counts, 1.0)
+    for _ in range(0 if all(document.governors for document in documents) else _ROUNDS):
+        expected = dict.fromkeys(counts, 0.0)
+        for text, spans in zip(words, options, strict=True):
+            for tokens in spans.values():
+                total = sum(rates[text[token]] for token in tokens)
+                for token in tokens:
+                    expected[text[token]] += rates[text[token]] / total
+        rates = {word: (expected[word] + 0.1) / (counts[word] + 1) for word in counts}
+    return [
+        {span: max((rates[text[t]], t) for t in tokens)[1] for span, tokens in spans.items()}
+        for text, spans in zip(words, options, strict=True)
+    ]
+
+
+def _possible_heads(document: Document) -> dict[tuple[int, int], list[int]]:
+    """For each span, its head in the tree, or else its tokens outside shorter spans."""
+    spans = {(m.start, m.end) for m in document.mentions if m.start < m.end}
     if document.governors:
-        heads = [_tree_head(document, start, end) for start, end in spans]
-    else:
-        heads = _anchors(spans)
-    return classes, governors, [(*span, head, 1.0) for span, head in zip(spans, heads, strict=True)]
-
-
-def _tree_head(document: Document, start: int, end: int) -> int:
-    """The span's first root that is not punctuation."""
-    governors, tags = document.governors or [], document.upos
-    roots = [token for token in range(start, end) if not start <= governors[token] < end] or [start]
-    return next((token for token in roots if not tags or tags[token] != "PUNCT"), roots[0])
-
-
-def _anchors(spans: list[tuple[int, int]]) -> list[int]:
-    """What stands in for heads without a tree: each span's first token outside shorter spans."""
+        return {span: [tree_head(document, Mention(*span))] for span in sorted(spans)}
     taken: set[int] = set()
-    anchors = {}
-    for start, end in sorted(spans, key=lambda span: span[1] - span[0]):
-        anchors[start, end] = next((t for t in range(start, end) if t not in taken), start)
+    options = {}
+    for start, end in sorted(spans, key=lambda span: (span[1] - span[0], span)):
+        options[start, end] = [t for t in range(start, end) if t not in taken] or [start]
         taken.update(range(start, end))
-    return [anchors[span] for span in spans]
+    return options
 
 
 def _best_threshold(gold: Sequence[Document], found: Sequence[Document]) -> tuple[float, float]:
@@ -143,7 +147,7 @@ def _best_threshold(gold: Sequence[Document], found: Sequence[Document]) -> tupl
 
         def key(mention: Mention, truth: Document = truth) -> object:
             span = mention.start, mention.end
-            return _tree_head(truth, *span) if truth.governors else span
+            return tree_head(truth, mention) if truth.governors else span
 
         unmatched = Counter(key(mention) for mention in truth.mentions)
         for mention in sorted(guess.mentions, key=lambda m: -m.confidence[MENTION]):

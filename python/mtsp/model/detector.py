@@ -1,6 +1,7 @@
 """Tags, trees and mentions from words and sentence breaks alone."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,21 +17,28 @@ FORMAT = 1
 MENTION = "mention"
 """The key of a detected mention's probability in `Mention.confidence`."""
 LABELLED = ("upos", "xpos", "relations")
-"""The layers that give each token a label, in the order of the network's outputs."""
+"""The layers that give each token a label, in the order that the core uses."""
 
 _ARRAYS = {"keys": np.uint64, "values": np.int8, "scales": np.float32}
+_SPREAD = 32
+"""The root mean square of a word's vector as the core takes it, at eight bits a value."""
+
+Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
+"""The core's form of a document's labels, governors (a root's is itself) and mentions."""
 
 
 @dataclass(frozen=True, repr=False)
 class Detector:
-    """A tagger, a parser and a mention detector in one network."""
+    """A tagger, a parser and a mention detector: linear, or a network that reads vectors."""
 
-    network: _core.Detector
+    core: _core.Detector
     labels: dict[str, list[str]]
     """The labels of each of `LABELLED`; none for a layer that was not learned."""
     uses_lexicon: bool
     threshold: float = 0.5
     """The probability from which a mention is kept."""
+    width: int = 0
+    """The length of the encoder's vectors that it needs, or 0 for the linear detector."""
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -45,51 +53,57 @@ class Detector:
         threads: int = 0,
         threshold: float | None = None,
         keep_mentions: bool = False,
+        vectors: Sequence[NDArray[Any]] | None = None,
     ) -> list[Document]:
         """New documents with predicted layers and mentions. The input's layers are never read.
 
         Each mention has its probability in `confidence["mention"]`, and a `head` if the detector
         learned trees. Those found at one `threshold` are the likelier of those found at a lower
-        one. With `keep_mentions`, the input's mentions and tasks are copied instead.
+        one. With `keep_mentions`, the input's mentions and tasks are copied instead. A detector
+        trained with an encoder needs `vectors`, a matrix a document; any other ignores them.
         """
         threshold = self.threshold if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise ConfigError(f"the mention threshold {threshold} is not between 0 and 1")
         documents = list(documents)
-        texts = [(document.words, document.sentence_starts) for document in documents]
-        try:
-            analyses = self.network.annotate(texts, 2.0 if keep_mentions else threshold, threads)
-        except UnicodeEncodeError as error:
-            raise InputError(f"the word {error.object!a:.80} is not valid Unicode") from None
-
-        results = []
-        for document, (classes, governors, spans) in zip(documents, analyses, strict=True):
-            upos, xpos, relations = (
-                list(map(names.__getitem__, numbers)) if (names := self.labels[layer]) else None
-                for layer, numbers in zip(LABELLED, classes, strict=True)
-            )
-            parsed = relations is not None
-            result = replace(
-                document,
-                mentions=[_copy(mention) for mention in document.mentions if keep_mentions],
-                tasks=document.tasks if keep_mentions else frozenset(),
-                lemmas=None,
-                morphology=None,
-                upos=upos,
-                xpos=xpos,
-                governors=[-1 if g == t else g for t, g in enumerate(governors)]
-                if parsed
-                else None,
-                relations=relations,
-                extra=dict(document.extra),
-            )
-            for start, end, head, probability in spans:
-                mention = result.span(start, end)
-                mention.head = head if parsed else None
-                mention.confidence[MENTION] = probability
-                result.mentions.append(mention)
-            results.append(result)
+        texts = core_texts(documents, vectors, self.width)
+        with valid_words():
+            found = self.core.annotate(texts, 2.0 if keep_mentions else threshold, threads)
+        results = [self.with_layers(*pair) for pair in zip(documents, found, strict=True)]
+        if keep_mentions:
+            for document, result in zip(documents, results, strict=True):
+                result.mentions = list(map(_copy, document.mentions))
+                result.zeros = list(map(_copy, document.zeros))
+                result.tasks = document.tasks
         return results
+
+    def with_layers(self, document: Document, layers: Layers) -> Document:
+        """A copy of `document` whose only annotation is the core's `layers`."""
+        classes, governors, spans = layers
+        upos, xpos, relations = (
+            list(map(names.__getitem__, numbers)) if (names := self.labels[layer]) else None
+            for layer, numbers in zip(LABELLED, classes, strict=True)
+        )
+        parsed = relations is not None
+        result = replace(
+            document,
+            mentions=[],
+            zeros=[],
+            tasks=frozenset(),
+            lemmas=None,
+            morphology=None,
+            upos=upos,
+            xpos=xpos,
+            governors=[-1 if g == t else g for t, g in enumerate(governors)] if parsed else None,
+            relations=relations,
+            extra=dict(document.extra),
+        )
+        for start, end, head, probability in spans:
+            mention = result.span(start, end)
+            mention.head = head if parsed else None
+            mention.confidence[MENTION] = probability
+            result.mentions.append(mention)
+        return result
 
     def describe(self) -> dict[str, Any]:
         """Everything but the weights, as JSON values."""
@@ -98,11 +112,12 @@ class Detector:
             "labels": deepcopy(self.labels),
             "lexicon": self.uses_lexicon,
             "threshold": self.threshold,
+            "width": self.width,
         }
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """The weights. Words appear in them only as hashes."""
-        return dict(zip(_ARRAYS, self.network.arrays(), strict=True))
+        return dict(zip(_ARRAYS, self.core.arrays(), strict=True))
 
     @classmethod
     def from_arrays(
@@ -112,13 +127,48 @@ class Detector:
         lexicon: _core.Lexicon | None = None,
     ) -> "Detector":
         """The detector that gave `describe()` and `to_arrays()`, or a `ModelError`."""
-        labels, uses_lexicon, threshold = _checked_description(description)
+        labels, uses_lexicon, threshold, width = _checked_description(description)
         if uses_lexicon and lexicon is None:
             raise ModelError("the detector was trained with a lexicon, and none was given")
         keys, values, scales = (_checked_array(arrays, name) for name in _ARRAYS)
         classes = [len(labels[layer]) for layer in LABELLED]
-        network = _core.Detector(classes, keys, values, scales, lexicon if uses_lexicon else None)
-        return cls(network, labels, uses_lexicon, threshold)
+        lexicon = lexicon if uses_lexicon else None
+        core = _core.Detector(classes, width, keys, values, scales, lexicon)
+        return cls(core, labels, uses_lexicon, threshold, width)
+
+
+@contextmanager
+def valid_words() -> Iterator[None]:
+    """Turns the core's refusal of a lone surrogate into an `InputError`."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise InputError(f"the word {error.object!a:.80} is not valid Unicode") from None
+
+
+def core_texts(
+    documents: Sequence[Document], vectors: Sequence[NDArray[Any]] | None, width: int
+) -> list[tuple[list[str], list[int], bytes]]:
+    """All that the core is shown of each document: words, sentences, and vectors of `width`."""
+    if not width:
+        return [(document.words, document.sentence_starts, b"") for document in documents]
+    if vectors is None or len(vectors) != len(documents):
+        raise InputError(
+            "this detector reads an encoder's vectors",
+            fix="Give one matrix for each document, from the encoder that it was trained with.",
+        )
+    texts = []
+    for document, given in zip(documents, vectors, strict=True):
+        matrix, shape = np.asarray(given, dtype=np.float32), (len(document.words), width)
+        if matrix.shape != shape or not np.isfinite(matrix).all():
+            raise InputError(
+                f"the vectors of document {document.id!r} are not {shape[0]} by {width} "
+                "finite numbers"
+            )
+        sizes = np.sqrt(np.square(matrix).mean(axis=1, keepdims=True)) + 1e-12
+        rounded = np.rint(matrix * (_SPREAD / sizes)).clip(-127, 127).astype(np.int8)
+        texts.append((document.words, document.sentence_starts, rounded.tobytes()))
+    return texts
 
 
 def _copy(mention: Mention) -> Mention:
@@ -130,7 +180,7 @@ def _copy(mention: Mention) -> Mention:
     )
 
 
-def _checked_description(description: object) -> tuple[dict[str, list[str]], bool, float]:
+def _checked_description(description: object) -> tuple[dict[str, list[str]], bool, float, int]:
     match description:
         case {"format": int(version)} if version > FORMAT:
             raise ModelError(
@@ -142,10 +192,14 @@ def _checked_description(description: object) -> tuple[dict[str, list[str]], boo
             "labels": {"upos": list(), "xpos": list(), "relations": list()} as labels,
             "lexicon": bool(uses_lexicon),
             "threshold": float(threshold) | int(threshold),
-        } if 0 <= threshold <= 1 and all(
-            isinstance(label, str) for layer in LABELLED for label in labels[layer]
+            "width": int(width),
+        } if (
+            0 <= threshold <= 1
+            and 0 <= width < 2**31
+            and all(isinstance(label, str) for layer in LABELLED for label in labels[layer])
         ):
-            return {layer: list(labels[layer]) for layer in LABELLED}, uses_lexicon, threshold
+            names = {layer: list(labels[layer]) for layer in LABELLED}
+            return names, uses_lexicon, threshold, width
     raise ModelError("the detector's description is damaged", fix="Copy or train the model again.")
 
 

@@ -16,6 +16,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
     kb::register(module)?;
     module.add_class::<detect::PyDetector>()?;
-    module.add_function(wrap_pyfunction!(detect::train_detectors, module)?)?;
+    module.add_function(wrap_pyfunction!(detect::train_detector, module)?)?;
     Ok(())
 }

@@ -1,29 +1,20 @@
 //! Tags, dependency trees and mentions from words alone.
 //!
-//! One small bidirectional LSTM reads each sentence. From its states, each token chooses its
-//! governor, and the best projective tree is kept. Each token with its governor then yields tags, a
-//! relation, and the probability of heading a mention. Each likely head chooses its boundaries.
+//! There are two detectors: a chain of linear classifiers, and a network for texts that come with
+//! an encoder's vectors. Both find a mention's head first, and then its boundaries.
 
-mod gradient;
-mod layers;
-mod matrix;
+mod corpus;
+mod linear;
 mod network;
 mod spans;
-mod train;
-mod tree;
 mod words;
 
 use std::ops::Range;
 
-use layers::Dropout;
-use matrix::{LANES, Matrix};
-use network::{Batch, EMBEDDING, Network};
+pub use corpus::Example;
 pub use spans::Span;
-pub use train::{Example, Plan, train};
-use words::{Token, Vocabulary};
 
 use crate::batch::Pool;
-use crate::hash::Random;
 use crate::lexicon::Lexicon;
 use crate::{Error, Result};
 
@@ -33,11 +24,15 @@ const RELATION: usize = 2;
 const LONGEST: usize = 256;
 /// How many tokens are read at once in prediction.
 const BATCH: usize = 512;
+/// The most classes of one kind, and the longest vector.
+const MOST: usize = 1 << 14;
 
-/// Words and sentences: all that a detector sees.
+/// Words, sentences and perhaps an encoder's vectors: all that a detector sees.
 pub struct Text {
     words: Vec<String>,
     sentences: Vec<Range<usize>>,
+    vectors: Vec<i8>,
+    width: usize,
 }
 
 impl Text {
@@ -56,7 +51,15 @@ impl Text {
             let edge = |piece| start + (end - start) * piece / pieces;
             sentences.extend((0..pieces).map(|piece| edge(piece)..edge(piece + 1)));
         }
-        Ok(Self { words, sentences })
+        Ok(Self { words, sentences, vectors: Vec::new(), width: 0 })
+    }
+
+    /// Adds `width` values for each word, whose root mean square should be about 32.
+    pub fn with_vectors(self, vectors: Vec<i8>, width: usize) -> Result<Self> {
+        if Some(vectors.len()) != self.words.len().checked_mul(width) {
+            return Err(Error::Input("the vectors do not fit the words".into()));
+        }
+        Ok(Self { vectors, width, ..self })
     }
 }
 
@@ -71,64 +74,121 @@ pub struct Analysis {
     pub mentions: Vec<Span>,
 }
 
-/// A detector as flat arrays.
+impl Analysis {
+    /// Adds the analysis of the next sentences, which counts tokens from `offset`.
+    fn append(&mut self, part: Self, offset: usize) {
+        self.classes.iter_mut().zip(part.classes).for_each(|(all, some)| all.extend(some));
+        self.governors.extend(part.governors.iter().map(|governor| offset + governor));
+        self.mentions.extend(part.mentions.iter().map(|span| {
+            let [start, end, head] = [span.start, span.end, span.head].map(|at| offset + at);
+            Span { start, end, head, ..*span }
+        }));
+    }
+}
+
+/// A detector as flat arrays, which each kind of detector lays out in its own way.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Weights {
-    /// The number of universal tags, of specific tags and of relations.
-    pub classes: [usize; 3],
-    /// The hashes of the words, affixes, shapes and word classes that have an embedding.
+    /// What says where a weight is.
     pub keys: Vec<u64>,
-    /// Every matrix, row by row, in units of its block's scale.
+    /// Weights rounded to eight bits.
     pub values: Vec<i8>,
-    /// One for each block of 16 values.
+    /// Their units, and any weights that are not rounded.
     pub scales: Vec<f32>,
+}
+
+/// How to train a detector.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// The number of universal tags, of specific tags and of relations; 0 where there are none.
+    pub classes: [usize; 3],
+    /// The length of the texts' vectors. With 0 the detector is linear.
+    pub width: usize,
+    /// The number of passes over the examples.
+    pub epochs: usize,
+    /// The number of folds in which the examples are analysed, or 0 for no analyses.
+    pub folds: usize,
+    /// The lowest probability of a mention in those analyses.
+    pub floor: f32,
+    /// The seed of the initial weights, the order and the dropout.
+    pub seed: u64,
+}
+
+enum Kind {
+    Linear(linear::Detector),
+    Network(Box<network::Detector>),
 }
 
 /// A trained tagger, parser and mention detector.
 pub struct Detector {
-    vocabulary: Vocabulary,
-    embeddings: Matrix,
-    network: Network,
+    kind: Kind,
+    width: usize,
+}
+
+fn damaged() -> Error {
+    Error::Model("the detector's weights do not fit its description".into())
+}
+
+fn check_width<'a>(mut texts: impl Iterator<Item = &'a Text>, width: usize) -> Result<()> {
+    match texts.find(|text| text.width != width) {
+        Some(text) => Err(Error::Input(format!(
+            "the detector reads vectors of length {width}, and these have length {}",
+            text.width
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// The units of work: runs of sentences, so that one book keeps every thread busy.
+fn runs(sentences: &[Range<usize>]) -> impl Iterator<Item = &[Range<usize>]> {
+    sentences.chunk_by(|a, b| a.start / BATCH == b.start / BATCH)
 }
 
 impl Detector {
-    /// The weights, rounded to eight bits.
-    pub fn weights(&self) -> Weights {
-        let (mut values, mut scales) = (Vec::new(), Vec::new());
-        let mut network = self.network.clone();
-        for matrix in network.parameters().into_iter().map(|m| &*m).chain([&self.embeddings]) {
-            for block in matrix.values().chunks(LANES) {
-                // Under a power of two, rounding the rounded weights changes nothing.
-                let largest = block.iter().fold(1e-6, |top, value| value.abs().max(top));
-                let below = f32::from_bits((largest / 127.5).to_bits() & 0x7f80_0000);
-                scales.push(2.0 * below);
-                values.extend(block.iter().map(|value| (value / (2.0 * below)).round() as i8));
-            }
+    /// A detector, and each example as analysed by a detector that was trained without it.
+    /// The number of threads changes neither.
+    pub fn train(
+        examples: &[Example],
+        lexicon: Option<&Lexicon>,
+        plan: Plan,
+        pool: &Pool,
+    ) -> Result<(Self, Vec<Analysis>)> {
+        let Plan { classes, width, .. } = plan;
+        if classes.iter().chain([&width]).any(|&count| count > MOST) {
+            let cause = format!("a detector takes {MOST} tags, relations or dimensions at most");
+            return Err(Error::Input(cause));
         }
-        Weights { classes: network.classes, keys: self.vocabulary.keys.clone(), values, scales }
+        check_width(examples.iter().map(|example| &example.text), width)?;
+        let (kind, analyses) = if width == 0 {
+            let (detector, analyses) = linear::train(examples, lexicon, plan, pool)?;
+            (Kind::Linear(detector), analyses)
+        } else {
+            let (detector, analyses) = network::train(examples, lexicon, plan, pool)?;
+            (Kind::Network(Box::new(detector)), analyses)
+        };
+        Ok((Self { kind, width }, analyses))
     }
 
-    /// Fails unless the arrays have the sizes that the classes and keys imply.
-    pub fn from_weights(weights: Weights) -> Result<Self> {
-        let Weights { classes, keys, values, scales } = weights;
-        let damaged = || Error::Model("the detector's weights do not fit its description".into());
-        if classes.iter().any(|&count| count > 1 << 16) || !scales.iter().all(|s| s.abs() < 1e3) {
-            return Err(damaged());
+    /// All that was learned.
+    pub fn weights(&self) -> Weights {
+        match &self.kind {
+            Kind::Linear(detector) => detector.weights(),
+            Kind::Network(detector) => detector.weights(),
         }
-        let vocabulary = Vocabulary::new(keys);
-        let mut network = Network::new(classes, &mut Random::new(0));
-        let dense: usize = network.parameters().iter().map(|matrix| matrix.values().len()).sum();
-        if values.len() != dense + vocabulary.rows() * EMBEDDING
-            || values.len() != scales.len() * LANES
+    }
+
+    /// Fails unless the arrays fit the `classes` and `width` of the detector's [`Plan`].
+    pub fn from_weights(classes: [usize; 3], width: usize, weights: Weights) -> Result<Self> {
+        if classes.iter().chain([&width]).any(|&count| count > MOST)
+            || !weights.scales.iter().all(|scale| scale.abs() < 1e3)
         {
             return Err(damaged());
         }
-        let mut embeddings = Matrix::zeros(vocabulary.rows(), EMBEDDING);
-        let matrices = network.parameters().into_iter().chain([&mut embeddings]);
-        let blocks = matrices.flat_map(|matrix| matrix.values_mut().as_chunks_mut::<LANES>().0);
-        for ((block, values), scale) in blocks.zip(values.as_chunks::<LANES>().0).zip(scales) {
-            *block = values.map(|value| scale * f32::from(value));
-        }
-        Ok(Self { vocabulary, embeddings, network })
+        let kind = match width {
+            0 => Kind::Linear(linear::Detector::from_weights(classes, &weights)?),
+            _ => Kind::Network(network::Detector::from_weights(classes, width, weights)?.into()),
+        };
+        Ok(Self { kind, width })
     }
 
     /// Analyses each text, with the mentions whose probability is at least `threshold`.
@@ -140,60 +200,23 @@ impl Detector {
         threshold: f32,
         pool: &Pool,
     ) -> Result<Vec<Analysis>> {
-        let tokens =
-            pool.map(texts.len(), |at| Ok(self.vocabulary.encode(&texts[at].words, lexicon)))?;
-        // The unit of work is a run of sentences, so that one book keeps every thread busy.
-        let mut runs = Vec::new();
-        for (at, text) in texts.iter().enumerate() {
-            runs.extend(
-                text.sentences
-                    .chunk_by(|a, b| a.start / BATCH == b.start / BATCH)
-                    .map(|run| (at, run)),
-            );
-        }
+        check_width(texts.iter(), self.width)?;
+        let words = pool.map(texts.len(), |at| Ok(words::describe(&texts[at].words, lexicon)))?;
+        let runs_of = |at: usize| runs(&texts[at].sentences).map(move |run| (at, run));
+        let runs: Vec<_> = (0..texts.len()).flat_map(runs_of).collect();
         let parts = pool.map(runs.len(), |run| {
-            let (text, sentences) = runs[run];
-            Ok(self.analyse(&tokens[text], sentences, lexicon, threshold))
+            let (at, run) = runs[run];
+            Ok(match &self.kind {
+                Kind::Linear(detector) => detector.analyse(&words[at], run, lexicon, threshold),
+                Kind::Network(detector) => {
+                    detector.analyse(&texts[at], &words[at], run, lexicon, threshold)
+                }
+            })
         })?;
         let mut analyses: Vec<_> = texts.iter().map(|_| Analysis::default()).collect();
-        for (&(text, sentences), part) in runs.iter().zip(parts) {
-            let (whole, offset) = (&mut analyses[text], sentences[0].start);
-            whole.classes.iter_mut().zip(part.classes).for_each(|(all, some)| all.extend(some));
-            whole.governors.extend(part.governors.iter().map(|governor| offset + governor));
-            whole.mentions.extend(part.mentions.iter().map(|span| {
-                let [start, end, head] = [span.start, span.end, span.head].map(|at| offset + at);
-                Span { start, end, head, ..*span }
-            }));
+        for (&(at, run), part) in runs.iter().zip(parts) {
+            analyses[at].append(part, run[0].start);
         }
         Ok(analyses)
-    }
-
-    /// Analyses adjacent sentences, counting tokens from the start of the first.
-    fn analyse(
-        &self,
-        tokens: &[Token],
-        sentences: &[Range<usize>],
-        lexicon: Option<&Lexicon>,
-        threshold: f32,
-    ) -> Analysis {
-        let (network, mut batch) = (&self.network, Batch::default());
-        sentences.iter().for_each(|sentence| batch.push(tokens[sentence.clone()].iter().copied()));
-        let states = network.read(&self.embeddings, lexicon, &batch, Dropout::default()).states;
-        let parses = network.classes[RELATION] > 0;
-        let governors = if parses {
-            network.parse(&network.arcs.forward(&states, &states), &batch, |_, _, _| ())
-        } else {
-            (0..states.rows()).collect()
-        };
-        let scores = network.label(&states, &governors).scores;
-        let mut classes = [0, 1, 2].map(|kind| network.best_classes(&scores, kind));
-        let syntax = network.syntax(&governors, &classes[RELATION]);
-        let mentions = network.mentions(&batch, &states, &scores, &syntax, threshold);
-        for (layer, count) in classes.iter_mut().zip(network.classes) {
-            if count == 0 {
-                layer.clear();
-            }
-        }
-        Analysis { classes, governors: if parses { governors } else { Vec::new() }, mentions }
     }
 }

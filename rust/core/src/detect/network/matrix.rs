@@ -171,7 +171,7 @@ pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
 /// Compiles a block for each width of vector, and runs the best.
 macro_rules! wide {
     ($body:expr) => {
-        $crate::detect::matrix::with_wide_vectors(
+        $crate::detect::network::matrix::with_wide_vectors(
             #[inline(always)]
             || $body,
         )
@@ -221,19 +221,18 @@ fn strip<const WIDTH: usize, const FUSED: bool>(
     }
     assert!((rows - 1) * row_step + (right.rows - 1) * column_step < left.len());
     assert!(column + WIDTH <= columns);
-    let values = right.values();
+    let values = right.values().as_ptr();
     let mut row = 0;
     macro_rules! tile {
         ($height:literal: $($part:ident $offset:literal),+) => {
-            while row + $height <= rows {
+            while rows - row >= $height {
                 $(
                     let mut $part = [0.0; WIDTH];
                     $part.copy_from_slice(&sum[(row + $offset) * columns + column..][..WIDTH]);
                 )+
                 for inner in 0..right.rows {
                     // SAFETY: the second assertion keeps these values inside row `inner`.
-                    let line: [f32; WIDTH] =
-                        unsafe { *values.as_ptr().add(inner * columns + column).cast() };
+                    let line: [f32; WIDTH] = unsafe { *values.add(inner * columns + column).cast() };
                     $(
                         let at = (row + $offset) * row_step + inner * column_step;
                         // SAFETY: the first assertion covers the largest such index.

@@ -3,20 +3,13 @@
 //! Labels and boundaries are learned on top of the tree that the network itself predicts, under
 //! dropout, so they meet the same kind of mistakes in training as in use.
 
-use super::RELATION;
+use super::edges::Syntax;
+use super::forward::{Batch, EMBEDDING, Labelling, Network, Reading, UNITS};
 use super::layers::Dropout;
 use super::matrix::{Matrix, add, sigmoid, softmax, wide};
-use super::network::{Batch, EMBEDDING, Labelling, Network, Reading, UNITS};
-use super::spans::{LEVELS, Syntax};
-
-/// What is annotated on one token. Positions are relative to it.
-#[derive(Clone, Copy, Default)]
-pub struct Gold {
-    pub classes: [Option<u16>; 3],
-    pub governor: Option<i16>,
-    /// The first and last token of the mentions that it heads, the inner one first.
-    pub mentions: [Option<[i16; 2]>; LEVELS],
-}
+use crate::detect::RELATION;
+use crate::detect::corpus::Gold;
+use crate::detect::spans::LEVELS;
 
 /// Turns scores into the gradient of their cross-entropy.
 #[inline(always)]
@@ -39,7 +32,7 @@ fn to_sparse_errors(scores: &mut [f32], right: usize) {
 /// One backward pass.
 struct Pass<'a> {
     network: &'a Network,
-    batch: &'a Batch,
+    batch: &'a Batch<'a>,
     gold: &'a [Gold],
     states: &'a Matrix,
     gradient: &'a mut Network,

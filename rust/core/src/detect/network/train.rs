@@ -1,72 +1,18 @@
-//! Trains a detector: Adam for the network, and AdaGrad by row for the embeddings.
+//! Trains a network: Adam for the dense weights, and AdaGrad by row for the embeddings.
 
-use super::gradient::{Gold, backward};
+use super::Detector;
+use super::forward::{Batch, EMBEDDING, Network};
+use super::gradient::backward;
 use super::layers::Dropout;
 use super::matrix::{Matrix, wide};
-use super::network::{Batch, EMBEDDING, Network};
-use super::words::{Token, Vocabulary};
-use super::{Analysis, Detector, Text};
+use super::vocabulary::{Token, Vocabulary};
+use crate::Result;
 use crate::batch::Pool;
+use crate::detect::corpus::{Example, deal};
+use crate::detect::words::{Word, describe};
+use crate::detect::{Analysis, Plan, runs};
 use crate::hash::Random;
 use crate::lexicon::{self, Lexicon};
-use crate::{Error, Result};
-
-/// A text with its annotation. A layer that it lacks is empty.
-pub struct Example {
-    text: Text,
-    gold: Vec<Gold>,
-}
-
-impl Example {
-    /// Fails unless the layers fit the text, and their classes are below `classes`.
-    pub fn new(text: Text, analysis: &Analysis, classes: [usize; 3]) -> Result<Self> {
-        let length = text.words.len();
-        let fits = |layer: &[usize], bound: usize| {
-            (layer.is_empty() || layer.len() == length) && layer.iter().all(|&value| value < bound)
-        };
-        let is_sound = (0..3).all(|kind| fits(&analysis.classes[kind], classes[kind].min(1 << 16)))
-            && fits(&analysis.governors, length)
-            && analysis
-                .mentions
-                .iter()
-                .all(|m| m.start <= m.head && m.head < m.end && m.end <= length);
-        if !is_sound {
-            return Err(Error::Input("the tags, trees or mentions do not fit the words".into()));
-        }
-        let offset = |from: usize, to: usize| (to as i64 - from as i64).clamp(-9999, 9999) as i16;
-        let mut gold = vec![Gold::default(); length];
-        for sentence in &text.sentences {
-            for token in sentence.clone() {
-                let class = |layer: &Vec<usize>| layer.get(token).map(|&class| class as u16);
-                let governor = analysis.governors.get(token).filter(|at| sentence.contains(at));
-                gold[token].classes = analysis.classes.each_ref().map(class);
-                gold[token].governor = governor.map(|&governor| offset(token, governor));
-            }
-        }
-        let mut mentions = analysis.mentions.clone();
-        mentions.sort_by_key(|mention| mention.end - mention.start);
-        for mention in mentions {
-            let edges =
-                Some([mention.start, mention.end - 1].map(|edge| offset(mention.head, edge)));
-            let levels = &mut gold[mention.head].mentions;
-            if !levels.contains(&edges) {
-                levels[usize::from(levels[0].is_some())] = edges;
-            }
-        }
-        Ok(Self { text, gold })
-    }
-}
-
-/// How to train one detector.
-#[derive(Clone, Copy)]
-pub struct Plan {
-    /// The number of universal tags, of specific tags and of relations.
-    pub classes: [usize; 3],
-    /// The number of passes over the examples.
-    pub epochs: usize,
-    /// The seed of the initial weights, the order and the dropout.
-    pub seed: u64,
-}
 
 struct Adam {
     means: Vec<Matrix>,
@@ -123,35 +69,69 @@ fn move_embeddings(
     });
 }
 
-/// Trains on one thread, so that the result depends on the plan alone.
+/// Trains a detector on everything, and one without each fold to analyse that fold.
 pub fn train(
-    examples: &[&Example],
+    examples: &[Example],
+    lexicon: Option<&Lexicon>,
+    plan: Plan,
+    pool: &Pool,
+) -> Result<(Detector, Vec<Analysis>)> {
+    let words = pool.map(examples.len(), |at| Ok(describe(&examples[at].text.words, lexicon)))?;
+    let folds = deal(examples, plan.folds.max(1));
+    let mut detectors = pool.map(plan.folds + 1, |job| {
+        let held_out = job.checked_sub(1);
+        let mut sentences = Vec::new();
+        for ((example, words), folds) in examples.iter().zip(&words).zip(&folds) {
+            let ranges = example.text.sentences.iter().zip(folds);
+            let kept = ranges.filter(|(_, fold)| Some(**fold) != held_out);
+            sentences.extend(kept.map(|(range, _)| (example, &words[range.clone()], range.start)));
+        }
+        // A fold's detector only has to make typical mistakes.
+        let epochs = if job == 0 { plan.epochs } else { plan.epochs.div_ceil(2) };
+        let seed = plan.seed.wrapping_add(job as u64);
+        fit(&sentences, lexicon, Plan { epochs, seed, ..plan }, pool)
+    })?;
+    let analyses = pool.map(if plan.folds > 0 { examples.len() } else { 0 }, |at| {
+        let (text, mut analysis, mut first) = (&examples[at].text, Analysis::default(), 0);
+        for same in folds[at].chunk_by(|a, b| a == b) {
+            let detector = &detectors[1 + same[0]];
+            for run in runs(&text.sentences[first..][..same.len()]) {
+                pool.check()?;
+                let part = detector.analyse(text, &words[at], run, lexicon, plan.floor);
+                analysis.append(part, run[0].start);
+            }
+            first += same.len();
+        }
+        Ok(analysis)
+    })?;
+    Ok((detectors.swap_remove(0), analyses))
+}
+
+/// Trains on one thread, so that the result depends on the plan alone. A sentence is given as its
+/// example, its words and its first token.
+fn fit<'a>(
+    sentences: &[(&'a Example, &[Word], usize)],
     lexicon: Option<&Lexicon>,
     plan: Plan,
     pool: &Pool,
 ) -> Result<Detector> {
     let random = &mut Random::new(plan.seed);
-    let words = examples.iter().flat_map(|example| example.text.words.iter().map(String::as_str));
-    let vocabulary = Vocabulary::learn(words, lexicon);
-    let encode =
-        |example: &&Example| pool.check().map(|()| vocabulary.encode(&example.text.words, lexicon));
-    let tokens = examples.iter().map(encode).collect::<Result<Vec<_>>>()?;
+    let vocabulary = Vocabulary::learn(sentences.iter().flat_map(|sentence| sentence.1));
     let mut counts = vec![0; vocabulary.rows()];
-    tokens.iter().flatten().flat_map(|token| token.rows).for_each(|row| counts[row as usize] += 1);
-    let mut sentences = Vec::new();
-    for (example, tokens) in examples.iter().zip(&tokens) {
-        let ranges = example.text.sentences.iter();
-        sentences
-            .extend(ranges.map(|range| (&tokens[range.clone()], &example.gold[range.clone()])));
-    }
+    let encode = |&(example, words, first): &(&'a Example, &[Word], usize)| {
+        let tokens = vocabulary.encode(&example.text, words, first);
+        tokens.iter().flat_map(|token| token.rows).for_each(|row| counts[row as usize] += 1);
+        pool.check().map(|()| (tokens, &example.gold[first..][..words.len()]))
+    };
+    let mut sentences = sentences.iter().map(encode).collect::<Result<Vec<_>>>()?;
 
-    let mut network = Network::new(plan.classes, random);
+    let mut network = Network::new(plan.classes, plan.width, random);
     let mut gradient = network.clone();
     gradient.parameters().into_iter().for_each(|matrix| matrix.values_mut().fill(0.0));
     let mut adam = Adam::new(&mut network);
     let mut embeddings = Matrix::zeros(vocabulary.rows(), EMBEDDING);
     let mut squares = vec![0.01; vocabulary.rows()];
-    let total = plan.epochs * tokens.iter().map(Vec::len).sum::<usize>();
+    let total = plan.epochs * sentences.iter().map(|sentence| sentence.0.len()).sum::<usize>();
     let mut seen = 0;
     for _ in 0..plan.epochs {
         random.shuffle(&mut sentences);
@@ -175,5 +155,9 @@ pub fn train(
         }
     }
     // The trained detector is rounded as a saved one is, so that both predict the same.
-    Detector::from_weights(Detector { vocabulary, embeddings, network }.weights())
+    Detector::from_weights(
+        plan.classes,
+        plan.width,
+        Detector { vocabulary, embeddings, network }.weights(),
+    )
 }

@@ -2,23 +2,35 @@
 
 use std::ops::Range;
 
+use super::edges::{Syntax, trait_count};
 use super::layers::{Dropout, Linear, Lstm, LstmTrace, Pairs, Pointer, Schedule};
 use super::matrix::{LANES, Matrix, add, best, larger, sigmoid, softmax, wide};
-use super::spans::{self, DISTANCES, LEVELS, Proposal, Span, Syntax};
-use super::words::Token;
-use super::{RELATION, tree};
+use super::tree;
+use super::vocabulary::Token;
+use crate::detect::RELATION;
+use crate::detect::spans::{self, DISTANCES, LEVELS, Proposal, Span};
 use crate::hash::Random;
 use crate::lexicon::{self, Lexicon};
 
 pub const EMBEDDING: usize = 64;
 pub const UNITS: usize = 64;
 const HIDDEN: usize = 64;
+/// The factors that bring each value of both kinds of vector to a size of about a third.
+const LEXICON_WEIGHT: f32 = 4.0;
+const ENCODER_WEIGHT: f32 = 1.0 / 96.0;
+
+/// The length of a word's vector from the lexicon followed by one of `width` from the encoder.
+fn inputs(width: usize) -> usize {
+    lexicon::WIDTH + width.next_multiple_of(LANES)
+}
 
 /// Every weight but the embeddings.
 #[derive(Clone)]
 pub struct Network {
     /// The number of universal tags, of specific tags and of relations; 0 where not learned.
     pub classes: [usize; 3],
+    /// The length of the encoder's vectors.
+    pub width: usize,
     pub vectors: Linear,
     /// Layers of a left-to-right and a right-to-left reader.
     pub readers: Vec<[Lstm; 2]>,
@@ -34,13 +46,13 @@ pub struct Network {
 
 /// Sentences side by side.
 #[derive(Default)]
-pub struct Batch {
-    pub tokens: Vec<Token>,
+pub struct Batch<'a> {
+    pub tokens: Vec<Token<'a>>,
     pub sentences: Vec<Range<usize>>,
 }
 
-impl Batch {
-    pub fn push(&mut self, sentence: impl Iterator<Item = Token>) {
+impl<'a> Batch<'a> {
+    pub fn push(&mut self, sentence: impl Iterator<Item = Token<'a>>) {
         let start = self.tokens.len();
         self.tokens.extend(sentence);
         self.sentences.push(start..self.tokens.len());
@@ -63,13 +75,14 @@ pub struct Labelling {
 }
 
 impl Network {
-    pub fn new(classes: [usize; 3], random: &mut Random) -> Self {
+    pub fn new(classes: [usize; 3], width: usize, random: &mut Random) -> Self {
         let state = 2 * UNITS;
         let outputs = (classes.iter().sum::<usize>() + LEVELS).next_multiple_of(LANES);
-        let edge_traits = spans::trait_count(classes[RELATION].max(1));
+        let edge_traits = trait_count(classes[RELATION].max(1));
         Self {
             classes,
-            vectors: Linear::new(lexicon::WIDTH, EMBEDDING, random),
+            width,
+            vectors: Linear::new(inputs(width), EMBEDDING, random),
             readers: (0..2)
                 .map(|layer| {
                     [(); 2].map(|()| {
@@ -112,16 +125,19 @@ impl Network {
         batch: &Batch,
         dropout: Dropout,
     ) -> Reading {
-        let mut vectors = Matrix::zeros(batch.tokens.len(), lexicon::WIDTH);
-        if let Some(lexicon) = lexicon {
-            let rows = vectors.values_mut().as_chunks_mut().0;
-            let weight = 4.0;
-            wide!(for (token, row) in batch.tokens.iter().zip(rows) {
-                if let Some(entry) = token.entry {
-                    lexicon.add_vector(entry, weight, row);
-                }
-            });
-        }
+        let mut vectors = Matrix::zeros(batch.tokens.len(), inputs(self.width));
+        wide!(for (at, token) in batch.tokens.iter().enumerate() {
+            let Some((fixed, contextual)) = vectors.row_mut(at).split_first_chunk_mut() else {
+                continue;
+            };
+            if let (Some(lexicon), Some(entry)) = (lexicon, token.entry) {
+                lexicon.add_vector(entry, LEXICON_WEIGHT, fixed);
+            }
+            for (input, &value) in contextual.iter_mut().zip(token.vector) {
+                *input = ENCODER_WEIGHT * f32::from(value);
+            }
+        });
+        dropout.apply(self.readers.len() + 1, &mut vectors);
         let mut states = self.vectors.forward(&vectors);
         wide!(for (at, token) in batch.tokens.iter().enumerate() {
             for row in token.rows {
@@ -227,8 +243,9 @@ impl Network {
                 });
                 proposals.push(Proposal { head, probability, sides });
             }
-            spans::choose(&mut proposals, &mut found);
+            found.extend(spans::choose(&mut proposals).into_iter().map(|chosen| chosen.0));
         }
+        spans::sort(&mut found);
         found
     }
 }
