@@ -116,7 +116,10 @@ def lookup(
         found.append(Candidate(query, 0.0, 0, False, False))
     shown = [(candidate, opened.entity(candidate.id)) for candidate in found[: limit or None]]
     if as_json:
-        objects = [candidate._asdict() | asdict(entry) for candidate, entry in shown]
+        evidence = ("id", "score", "anchors", "title", "short_title")
+        objects = [
+            {name: getattr(hit, name) for name in evidence} | asdict(entry) for hit, entry in shown
+        ]
         # A page's links can be thousands; `KnowledgeBase.entity` lists them.
         print(json.dumps([fields | {"outlinks": len(fields["outlinks"])} for fields in objects]))
     elif shown:

@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from mtsp.kb.store import Candidate, Entry, KnowledgeBase
+from mtsp._core import Candidate
+from mtsp.kb.store import Entry, KnowledgeBase
 
 if TYPE_CHECKING:
     from mtsp.kb.builder import build

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from mtsp import _core
 from mtsp.errors import ConfigError, KnowledgeBaseError
@@ -16,20 +16,6 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from mtsp.atomic import StrPath
-
-
-class Candidate(NamedTuple):
-    """An entity that a name can mean, with the evidence for it."""
-
-    id: str
-    score: float
-    """The weighted sum of the three fields below."""
-    anchors: int
-    """How often the name is the text of a link to the entity."""
-    title: bool
-    """It is the entity's own name."""
-    short_title: bool
-    """It is that name without a final `(qualifier)` or `, qualifier`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,12 +74,12 @@ class KnowledgeBase:
         """The length of its vectors; 0 without embeddings."""
         return self.core.dimensions
 
-    def lookup(self, query: str, limit: int | None = None) -> list[Candidate]:
+    def lookup(self, query: str, limit: int | None = None) -> list[_core.Candidate]:
         """What the name `query` can mean, best first. Case, accents and punctuation are ignored."""
         if limit is not None and limit < 0:
             raise ConfigError(f"the limit is {limit}", fix="Give 0 or more.")
-        hits = self.core.lookup(_encodable(query), sys.maxsize if limit is None else limit)
-        return list(map(Candidate._make, hits))
+        most = sys.maxsize if limit is None else min(limit, sys.maxsize)
+        return self.core.lookup(_encodable(query), most)
 
     def entity(self, id: str) -> Entry:
         """The entity with exactly this id."""

@@ -6,12 +6,44 @@ use std::sync::Arc;
 use mtsp_core::Error;
 use mtsp_core::batch::Pool;
 use mtsp_core::kb::build::{self, Builder, Dump, Entity};
-use mtsp_core::kb::{self, KnowledgeBase};
+use mtsp_core::kb::{self, Hit, KnowledgeBase};
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::runtime::{exception, run};
+
+/// An entity that a name can mean, with the evidence for it.
+// A name can have hundreds, and making them as named tuples takes most of a lookup's time.
+#[pyclass(module = "mtsp.kb", frozen, eq, get_all)]
+#[derive(PartialEq)]
+struct Candidate {
+    id: String,
+    /// The weighted sum of `anchors`, `title` and `short_title`.
+    score: f32,
+    /// How often the name is the text of a link to the entity.
+    anchors: u32,
+    /// It is the entity's own name.
+    title: bool,
+    /// It is that name without a final `(qualifier)` or `, qualifier`.
+    short_title: bool,
+}
+
+#[pymethods]
+impl Candidate {
+    #[new]
+    fn new(id: String, score: f32, anchors: u32, title: bool, short_title: bool) -> Self {
+        Self { id, score, anchors, title, short_title }
+    }
+
+    fn __getnewargs__(&self) -> (&str, f32, u32, bool, bool) {
+        (&self.id, self.score, self.anchors, self.title, self.short_title)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Candidate {:?}: score {}>", self.id, self.score)
+    }
+}
 
 /// An open knowledge base. Entities are numbers.
 #[pyclass(name = "KnowledgeBase", module = "mtsp._core", frozen)]
@@ -50,11 +82,11 @@ impl PyKnowledgeBase {
         self.inner.id(entity)
     }
 
-    /// Id, score, anchors, title and short title of the best `limit` hits.
-    fn lookup(&self, query: &str, limit: usize) -> Vec<(&str, f32, u32, bool, bool)> {
-        let hits = self.inner.lookup(&kb::normalize(query)).take(limit);
-        hits.map(|hit| (self.id(hit.entity), hit.score, hit.anchors, hit.title, hit.short_title))
-            .collect()
+    fn lookup(&self, query: &str, limit: usize) -> Vec<Candidate> {
+        let candidate = |Hit { entity, score, anchors, title, short_title }| {
+            Candidate::new(self.id(entity).to_owned(), score, anchors, title, short_title)
+        };
+        self.inner.lookup(&kb::normalize(query)).take(limit).map(candidate).collect()
     }
 
     fn entity<'py>(&self, py: Python<'py>, entity: u32) -> PyResult<Bound<'py, PyDict>> {
@@ -247,6 +279,7 @@ fn alias_key(text: &str) -> String {
 /// Adds this file's classes and functions to the module.
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("KB_MANIFEST", kb::MANIFEST)?;
+    module.add_class::<Candidate>()?;
     module.add_class::<PyKnowledgeBase>()?;
     module.add_class::<PyBuilder>()?;
     module.add_function(wrap_pyfunction!(add_embeddings, module)?)?;
