@@ -41,7 +41,8 @@ def build(
 
     Args:
         sources: Tables of entities, Wikipedia and Wikidata dumps, folders of those, or folders
-            with an `entities.tsv`. What several say of one id is merged.
+            with an `entities.tsv`. What several say of one id is merged, and where they
+            differ the earliest wins. Dumps count as coming last.
         embeddings: Also learn vectors, which needs the extra `embeddings`.
         language: Of Wikidata's labels. By default the Wikipedia dump's, or else English.
         allow_truncated: Keep the whole records of a dump that stops early, with a warning.
@@ -64,6 +65,8 @@ def build(
     template = Source(STDIN, encoding, int(max_line_mb * MEGABYTE), threads=threads)
     files = _plan(paths, Path(out), template, with_text=bool(options))
     roles = {role for role, _ in files}
+    # A relative path means nothing once the working folder itself has been replaced.
+    place = os.path.realpath(out)
 
     with replace_folder(out, _core.KB_MANIFEST) as target:
         corpus = target / "text" / "tokens.txt"
@@ -93,7 +96,7 @@ def build(
             MtspWarning,
             stacklevel=2,
         )
-    return KnowledgeBase(out)
+    return KnowledgeBase(place)
 
 
 def _files(path: StrPath, with_text: bool) -> Iterator[tuple[str | None, StrPath]]:
@@ -135,8 +138,9 @@ def _plan(
             if place not in plan:
                 source = replace(template, path=file, _started=[])
                 plan[place] = role or source.kind(), source
-    # Wikidata is read in the language of the Wikipedia dump, so it comes after that.
-    return sorted(plan.values(), key=lambda file: file[0] == "wikidata")
+    # Dumps come last, so that a fault in a table shows at once and its texts win. Wikidata is read
+    # in the language of the Wikipedia dump, so it comes after that.
+    return sorted(plan.values(), key=lambda file: (file[0] == "wikidata", file[0] == "wikipedia"))
 
 
 def _add(

@@ -1,6 +1,7 @@
 """A folder of tab-separated entities, aliases and links, with text for embeddings."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +22,8 @@ TABLES = {
     "aliases.tsv": (["alias", "id"], ["count"]),
     "links.tsv": (["id", "targets"], []),
 }
+# A whole cell in quotes, with the quotes inside it doubled. The literal comes first for speed.
+_QUOTED = re.compile(r'"(?<![^\t\n]")((?:[^"\t]|"")*+)"(?![^\t\n])')
 
 
 def find(folder: Path, name: str) -> Path | None:
@@ -33,23 +36,41 @@ def find(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
+def _unquoted(source: Source, text: str, line: int, always: bool) -> str:
+    """Undo the quoting that a spreadsheet or a data frame adds, although the format has none.
+
+    Unless the writer `always` quotes, `"Heroes"` is a title, since it holds nothing to protect.
+    """
+
+    def content(cell: re.Match[str]) -> str:
+        if "\n" in cell[1]:
+            fix = "Keep each row on one line."
+            number = line + text.count("\n", 0, cell.start())
+            raise source.refuse("a value in quotes holds a line break", fix, number)
+        return cell[1].replace('""', '"') if always or '"' in cell[1] or not cell[1] else cell[0]
+
+    return _QUOTED.sub(content, text)
+
+
 def add_table(
     builder: _core.KnowledgeBaseBuilder, source: Source, name: str, advance: Callable[[int], None]
 ) -> None:
     """Read the file that has the role `name`."""
     required, optional = TABLES[name]
     header: list[str] = []
-    line = 1
+    line, quoted = 1, False
     for block in source.blocks():
         lines = split_lines(block)
         while not header and lines and line <= HEADER_WITHIN:
-            titles = [title.strip().lower() for title in lines.pop(0).rstrip().split("\t")]
+            quoted = lines[0].startswith('"')
+            titles = [title.strip(' "').lower() for title in lines.pop(0).rstrip().split("\t")]
             header, line = titles if set(required) <= set(titles) else [], line + 1
         if not header and lines:
             break
         if repeated := [title for title in required + optional if header.count(title) > 1]:
             raise source.refuse(f"two columns are titled {repeated[0]}", "Keep one of them.")
-        builder.add_rows(name.removesuffix(".tsv"), header, "\n".join(lines), line)
+        text = _unquoted(source, "\n".join(lines), line, quoted)
+        builder.add_rows(name.removesuffix(".tsv"), header, text, line)
         line += len(lines)
         advance(len(block))
     if not header:

@@ -77,23 +77,31 @@ def _delimited(source: Source, lines: Iterator[str], line: int, delimiter: str) 
     def parse() -> Iterator[list[str]]:
         return csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True)
 
-    rows, header = parse(), None
+    def is_whole_row(text: str) -> bool:
+        return text.count(delimiter) == len(header) - 1
+
+    rows = parse()
+    header: list[str] = []
     while True:
         line += len(taken)
         taken.clear()
         try:
             cells = next(rows)
+            if delimiter == "\t" and len(taken) > 1 and all(map(is_whole_row, taken)):
+                raise csv.Error("two stray quotes would join whole rows")
         except StopIteration:
             return
         except csv.Error as error:
             if delimiter != "\t":
                 fix = 'Close the quote, and write a quote inside a value as "".'
+                if "limit" in str(error):
+                    fix += " If the value really is that long, use JSON Lines or parquet."
                 raise source.refuse(f"the row cannot be read: {error}", fix, line) from None
             # Much tab-separated text has no quoting: the quote is part of the value.
             again.extendleft(reversed(taken[1:]))
             del taken[1:]
             rows, cells = parse(), taken[0].split("\t")
-        if header is None:
+        if not header:
             header = cells
             while header and not header[-1].strip():
                 header.pop()

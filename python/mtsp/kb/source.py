@@ -17,7 +17,7 @@ from mtsp.textio import STDIN, TextFile, display_name
 Kind = Literal["wikipedia", "wikidata", "parquet", "table"]
 
 _BZIP2_STREAM = re.compile(rb"BZh[1-9]1AY&SY")
-_SEGMENT = 1 << 20
+_SEGMENT, _HEAD = 1 << 20, 64
 # A worker unpacks at most this many chunks ahead, however well its segment was compressed.
 _CHUNK, _CHUNKS_AHEAD = 1 << 20, 16
 
@@ -101,6 +101,9 @@ class Source(TextFile):
         """What the content is."""
         chunks = self.chunks()
         head = next(chunks, b"")
+        # The first of several bzip2 streams may hold only a bracket.
+        while len(head) < _HEAD and (chunk := next(chunks, b"")):
+            head += chunk
         # A file is opened again later, so that a folder of a thousand parts holds none open.
         if self.path == STDIN or not Path(self.path).is_file():
             self._started.append((head, chunks))

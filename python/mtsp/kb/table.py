@@ -1,6 +1,7 @@
 """A user's table of entities."""
 
 import ast
+import json
 import math
 import re
 import warnings
@@ -35,6 +36,9 @@ _COLUMNS = {title.replace(" ", ""): name for name, titles in _TITLES.items() for
 # How databases, spreadsheets and data frames write a missing value. "NA" may be an acronym.
 _MISSING = {"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "-"}
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+# A data frame saves a list into CSV as a literal: Python's, NumPy's without commas, or JSON's.
+_LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})[,\s]*+)*+]")
 
 
 class Row(NamedTuple):
@@ -78,22 +82,30 @@ def _optional(value: Any) -> str:
     return "" if (text := _text(value)) in _MISSING else text
 
 
+def _string(literal: str) -> str:
+    if "\\" not in literal:
+        return literal[1:-1]
+    try:
+        return str(json.loads(literal) if literal[0] == '"' else ast.literal_eval(literal))
+    except (ValueError, SyntaxError):
+        raise ValueError(f"{literal[:80]} has a stray backslash") from None
+
+
 def _items(value: Any) -> list[str]:
-    if isinstance(value, str) and re.fullmatch(r"""\[(['"].*['"])?]""", value.strip()):
-        # A data frame saves a list into CSV as its Python literal.
-        try:
-            value = ast.literal_eval(value.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            raise ValueError("it is a list with unbalanced quotes") from None
+    if isinstance(value, str) and re.fullmatch(r"""(?s)\[\s*(['"].*)?]""", value.strip()):
+        if not _LIST.fullmatch(value.strip()):
+            raise ValueError("it is a list with unbalanced quotes")
+        value = list(map(_string, _STRING.findall(value)))
     items = value if isinstance(value, list) else _optional(value).split("|")
     return [text for item in items if (text := _text(item))]
 
 
 def _popularity(value: Any) -> int:
     text = _optional(value) or "0"
-    if not re.fullmatch(r"[0-9]{1,18}(\.0)?", text):
-        raise ValueError(f"{text!r} is not a whole number in plain digits")
-    return min(int(text.removesuffix(".0")), _MOST_POPULAR)
+    # "1.200" and "1,200" mean different numbers in different countries.
+    if not re.fullmatch(r"[0-9]+(\.0)?|[0-9](\.[0-9]+)?[Ee]\+?[0-9]+", text):
+        raise ValueError(f"{text[:80]!r} is not a whole number in plain digits")
+    return round(min(float(text), _MOST_POPULAR))
 
 
 def _row(source: Source, line: int, cells: dict[str, Any]) -> Row:
@@ -132,6 +144,8 @@ def rows(source: Source, records: Iterable[Record]) -> Iterator[Row]:
     """The entities in `records`. Empty rows are skipped, and unknown columns get a warning."""
     ignored: dict[str, None] = {}
     nameless: list[int] = []
+    # The first line with each mark in its aliases.
+    marks: dict[str, int] = {}
     for line, record in records:
         filled = [
             (title, value)
@@ -150,8 +164,18 @@ def rows(source: Source, records: Iterable[Record]) -> Iterator[Row]:
             yield (row := _row(source, line, cells))
             if not row.aliases:
                 nameless.append(line)
+            if isinstance(aliases := cells.get("aliases"), str) and aliases[0] != "[":
+                marks = {mark: line for mark in "|;," if mark in aliases} | marks
     if ignored:
         warn_of_columns(source, ignored, [titles[0] for titles in _TITLES.values()])
+    if marks and "|" not in marks:
+        mark = min(marks, key=marks.__getitem__)
+        warnings.warn(
+            f"{source.name}:{marks[mark]}: the aliases hold {mark!r} and were read as one name. "
+            "If they are several, join them with '|'.",
+            MtspWarning,
+            stacklevel=2,
+        )
     if nameless:
         warnings.warn(
             f"{source.name}:{nameless[0]}: the name has no letter or digit, so no mention can "

@@ -153,7 +153,10 @@ impl Writer<'_> {
         })?;
         write(current.ok_or_else(|| {
             let sources = sources.join(", ");
-            Error::KnowledgeBase(format!("{sources}: no entities found. Check the source."))
+            Error::KnowledgeBase(format!(
+                "{sources}: no entities found. Give a table with rows, a Wikipedia dump with \
+                 articles, or Wikidata items with labels in the chosen language."
+            ))
         })?)?;
         self.summary.entities = details.finish()?.len();
         ids.index()

@@ -35,7 +35,8 @@ impl Builder {
             let list = |name| cell(name).split('|').map(str::trim).filter(|item| !item.is_empty());
             let count = |name, default| match cell(name) {
                 "" => Ok(default),
-                text => text.parse::<u32>().map_err(|_| {
+                // A data frame saves a column with a gap in it as floats.
+                text => text.strip_suffix(".0").unwrap_or(text).parse::<u32>().map_err(|_| {
                     let fix = format!("Write a whole number from 0 to {}.", u32::MAX);
                     self.refuse(line, format!("{name} is {text:?}. {fix}"))
                 }),

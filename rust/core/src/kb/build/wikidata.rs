@@ -128,12 +128,12 @@ fn line(piece: Piece, language: &str, site: &str) -> std::result::Result<Line, F
         let message = error.to_string();
         let cause: String =
             message.split(" at line").next().unwrap_or("").chars().take(99).collect();
-        Fault(0, format!("the line is not one whole item ({cause})"))
+        Fault(0, format!("each line must hold one whole item, and this does not ({cause})"))
     };
     let fields: Object = serde_json::from_str(json).map_err(fault)?;
     let item = item(&fields, language, site).map_err(fault)?;
     match item.id.chars().next() {
-        None => Err(Fault(0, "an item without an id".into())),
+        None => Err(Fault(0, "each line must hold one item, and this has no id".into())),
         Some('Q') => Ok(Line::Item(Box::new(item))),
         // Properties and lexemes are nothing that a mention names.
         Some(_) => Ok(Line::Other),

@@ -52,7 +52,8 @@ fn walk<'a>(
                 text.clear();
             }
             Event::Text(part) if open.is_empty() && !part.trim().is_empty() => {
-                return Err(fault("text outside any page".into()));
+                let space = part.len() - part.trim_start().len();
+                return Err(Fault(start + space, "text outside any page".into()));
             }
             Event::Text(part) => text.push_str(&part.xml10_content()),
             Event::CData(part) => text.push_str(&part.xml10_content()),

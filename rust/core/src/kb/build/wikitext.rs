@@ -234,8 +234,7 @@ impl Article {
                             categories.push(site.id(name).replace('_', " "));
                         }
                         Some((space, _)) if is_space(&space, &["file", "image", &site.file]) => {}
-                        _ if label.is_empty()
-                            && space.is_some_and(|(space, _)| is_language(space)) => {}
+                        _ if label.is_empty() && is_translation(target) => {}
                         _ if inside.contains("[[") || target.contains(['\n', '{', '[']) => {}
                         _ => {
                             // Letters that follow a link are part of it: "[[bus]]es".
@@ -369,8 +368,9 @@ fn is_space(prefix: &str, names: &[&str]) -> bool {
     !prefix.is_empty() && names.contains(&prefix)
 }
 
-/// Whether a link's prefix names another language's wiki, as in `[[fr:Paris]]`.
-fn is_language(prefix: &str) -> bool {
+/// Whether a link leads to another language's wiki: `[[fr:Paris]]`, but not `[[CSI: Miami]]`.
+fn is_translation(target: &str) -> bool {
+    let prefix = target.split_once(':').map_or("", |(prefix, _)| prefix.trim());
     let code = prefix.split('-').next().unwrap_or_default();
     (2..=3).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_lowercase())
 }
