@@ -6,6 +6,8 @@ mod column;
 mod key;
 mod manifest;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub mod build;
 
