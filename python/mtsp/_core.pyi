@@ -7,6 +7,15 @@ from numpy.typing import NDArray
 
 __version__: str
 
+def split_conllu(
+    text: str, declaration: str, roles: list[tuple[str, str]], most: int
+) -> dict[str, Any] | None:
+    """One document, or `None` if it has more than `most` rows, comments or mentions.
+
+    `columns` are the words' FORM to FEATS, DEPREL, DEPS and MISC; `special` is the row, line,
+    token and cells of every other row; `spans` has a list for each property of `Entity=`'s spans.
+    """
+
 def segment(text: str) -> list[list[int]]: ...
 
 class Lexicon:

@@ -228,11 +228,14 @@ class TextFile:
         return "".join(self.blocks())
 
 
+def with_line_feeds(text: str) -> str:
+    """`text` with LF for each CRLF and CR."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def split_lines(block: str) -> list[str]:
     """Split at LF, CRLF and CR only; `str.splitlines` also splits at characters inside tokens."""
-    if "\r" in block:
-        block = block.replace("\r\n", "\n").replace("\r", "\n")
-    lines = block.split("\n")
+    lines = with_line_feeds(block).split("\n")
     if not lines[-1]:
         lines.pop()
     return lines

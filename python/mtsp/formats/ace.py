@@ -15,7 +15,7 @@ from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, markup, standoff
 from mtsp.formats.source import Faults, Pending, Source, shown
-from mtsp.textio import StrPath
+from mtsp.textio import StrPath, with_line_feeds
 
 _NO_TEXT = ("<DOCID", "<DOCNO", "<DOCTYPE", "<ENDTIME")
 _SPEAKERS = ("<SPEAKER", "<POSTER")
@@ -123,7 +123,7 @@ def _parse(source: Source) -> Document:
                 items.append(_Item(entity, own, _quote(own, "extent"), _quote(own, "head"), number))
             except ValueError as error:
                 faults.add(own.line, f"the mention {error}", "Add it.")
-    text, turns = _text(source.companion(".sgm").text().replace("\r\n", "\n"))
+    text, turns = _text(with_line_feeds(source.companion(".sgm").text()))
     places = []
     for item in items:
         try:

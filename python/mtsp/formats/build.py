@@ -49,7 +49,7 @@ def sentence_ranges(document: Document) -> list[tuple[int, int]]:
 def from_sentences(id: str, sentences: Sequence[Sequence[str]]) -> Document:
     """A document of words alone, whose text has a space between any two."""
     words = list(chain.from_iterable(sentences))
-    starts = list(accumulate((len(word) + 1 for word in words), initial=0))[:-1]
+    starts = list(accumulate([len(word) + 1 for word in words], initial=0))[:-1]
     ends = list(map(add, starts, map(len, words)))
     return Document(id, " ".join(words), words, starts, ends, starts_of(sentences))
 
@@ -82,8 +82,8 @@ def align(document: Document, text: str, source: Source, line: int) -> None:
     document.text, document.word_starts, document.word_ends = text, starts, ends
 
 
-def span_order(mention: Mention) -> tuple[int, int, list[tuple[int, int]]]:
-    return mention.start, -mention.end, mention.parts or []
+def span_order(mention: Mention) -> tuple[int, int, Sequence[tuple[int, int]]]:
+    return mention.start, -mention.end, tuple(mention.parts) if mention.parts else ()
 
 
 def number_clusters(mentions: Iterable[Mention], keys: Iterable[Hashable]) -> None:
@@ -115,6 +115,13 @@ def annotated(mentions: Sequence[Mention]) -> set[str]:
     return tasks
 
 
+def check_nesting(starts: list[int], ends: list[int], source: Source, line: int) -> None:
+    """Refuse spans, whose `starts` are in order, of which too many cover one place."""
+    depth = source.limits.nesting
+    if any(map(lt, starts[depth:], sorted(ends))):
+        source.check_depth(depth + 1, line, "mentions")
+
+
 def finish(
     document: Document, mentions: list[Mention], tasks: Iterable[str], source: Source, line: int
 ) -> Document:
@@ -123,9 +130,7 @@ def finish(
     source.check_count(len(mentions), line, "mentions")
     mentions.sort(key=span_order)
     # Checked before any text is copied: deep nesting makes the copies quadratic.
-    depth = source.limits.nesting
-    if any(map(lt, [m.start for m in mentions[depth:]], sorted([m.end for m in mentions]))):
-        source.check_depth(depth + 1, line, "mentions")
+    check_nesting([m.start for m in mentions], [m.end for m in mentions], source, line)
     text, starts, ends = document.text, document.word_starts, document.word_ends
     for mention in mentions:
         mention.start_char = first = starts[mention.start]

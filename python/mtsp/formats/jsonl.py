@@ -9,7 +9,15 @@ from typing import IO, Any
 from mtsp.document import Candidate, Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, neural, standoff
-from mtsp.formats.jsonvalues import Record, dump, is_list_of, records, sentences_of
+from mtsp.formats.jsonvalues import (
+    Record,
+    all_of,
+    check_depth,
+    dump,
+    is_list_of,
+    records,
+    sentences_of,
+)
 from mtsp.formats.losses import Losses
 from mtsp.formats.source import Faults, Pending, Source, shown
 
@@ -25,10 +33,6 @@ _MENTION_KEYS = frozenset(
 ) | {"parts", "labels", "confidence", "candidates", "entity", "extra"}
 
 
-def _is_text(value: Any) -> bool:
-    return type(value) is str
-
-
 def _is_candidate(value: Any) -> bool:
     return (
         type(value) is dict
@@ -41,33 +45,34 @@ def _is_range(value: Any) -> bool:
     return is_list_of(value, int) and len(value) == 2 and value[0] < value[1]
 
 
-_MENTION_VALUES: dict[str, tuple[Callable[[Any], bool], str]] = {
+def _are_objects(column: list[Any], *kinds: type) -> bool:
+    return all_of(column, dict) and all_of(chain.from_iterable(map(dict.values, column)), *kinds)
+
+
+def _are_lists(column: list[Any], is_item: Callable[[Any], bool]) -> bool:
+    return all_of(column, list) and all(map(is_item, chain.from_iterable(column)))
+
+
+# Each rule tests the values of all of a document's mentions at once, which is faster.
+_MENTION_VALUES: dict[str, tuple[Callable[[list[Any]], bool], str]] = {
     **dict.fromkeys(
         ("start", "end", "start_char", "end_char", "head"),
-        (lambda value: type(value) is int, "a whole number"),
+        (lambda column: all_of(column, int), "a whole number"),
     ),
-    **dict.fromkeys(("text", "type", "link", "entity"), (_is_text, "a string")),
-    "cluster": (lambda value: type(value) in (int, str), "a whole number or a string"),
+    **dict.fromkeys(
+        ("text", "type", "link", "entity"), (lambda column: all_of(column, str), "a string")
+    ),
+    "cluster": (lambda column: all_of(column, int, str), "a whole number or a string"),
     "labels": (
-        lambda value: (
-            type(value) is dict
-            and all(map(_is_text, value.values()))
-            and value.keys().isdisjoint((COREF, TYPE, LINK))
+        lambda column: (
+            _are_objects(column, str)
+            and {COREF, TYPE, LINK}.isdisjoint(chain.from_iterable(column))
         ),
         "an object of strings, for tasks other than coref, type and link",
     ),
-    "confidence": (
-        lambda value: type(value) is dict and set(map(type, value.values())) <= {int, float},
-        "an object of numbers",
-    ),
-    "candidates": (
-        lambda value: type(value) is list and all(map(_is_candidate, value)),
-        'a list of {"id", "score"}',
-    ),
-    "parts": (
-        lambda value: type(value) is list and bool(value) and all(map(_is_range, value)),
-        "a list of [start, end]",
-    ),
+    "confidence": (lambda column: _are_objects(column, int, float), "an object of numbers"),
+    "candidates": (lambda column: _are_lists(column, _is_candidate), 'a list of {"id", "score"}'),
+    "parts": (lambda column: _are_lists(column, _is_range), "a list of [start, end]"),
 }
 
 
@@ -77,7 +82,7 @@ def read(source: Source) -> Iterator[Pending]:
 
 
 def _extras(record: Record, known: frozenset[str]) -> Record:
-    if record.keys() <= known and "extra" not in record:
+    if known.issuperset(record) and "extra" not in record:
         return {}
     extra = {key: value for key, value in record.items() if key not in known}
     if "extra" in record:
@@ -109,11 +114,11 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
         cause = f'the document has neither "text" nor "sentences" (its keys: {keys})'
         raise source.error(line, cause, 'Put its text under "text".')
     else:
-        spans = [(item.get("start_char"), item.get("end_char")) for item in items.values()]
+        spans = [(item.get("start_char"), item.get("end_char")) for item in items]
         whole = [(a, b) for a, b in spans if a is not None and b is not None]
         document = standoff.tokenised(id, text, whole, source, line)
         # Token offsets count the tokens of a tokeniser that the file does not show.
-        for item in items.values():
+        for item in items:
             if item.get("start_char") is not None:
                 for key in ("start", "end", "head", "parts"):
                     item.pop(key, None)
@@ -121,21 +126,26 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
     document.extra = _extras(record, _DOCUMENT_KEYS)
 
     mentions = []
-    for name, item in chain(items.items(), zeros.items()):
+    raw = record.get("sentences") is None
+    for index, item in enumerate(chain(items, zeros)):
+        zero = index >= len(items)
         try:
-            if record.get("sentences") is None and item.get("start_char") is None:
+            if raw and item.get("start_char") is None:
                 raise ValueError('needs "start_char" and "end_char", as there are no "sentences"')
-            mentions.append(_mention(item, document, zero=name in zeros))
+            mentions.append(_mention(item, document, zero))
         except ValueError as error:
+            name = f"zeros[{index - len(items)}]" if zero else f"mentions[{index}]"
             faults.add(
                 line, f"{name} {error}", "Correct it: offsets start at 0, ends are exclusive."
             )
     faults.settle()
 
+    check_depth([document.extra, *(m.extra for m in mentions if m.extra)], source, line)
+
     clustered = [mention for mention in mentions if mention.cluster is not None]
     if not all(type(m.cluster) is int and 0 <= m.cluster < 1 << 31 for m in clustered):
         build.number_clusters(clustered, [mention.cluster for mention in clustered])
-    tasks = _tasks(record, [*items.values(), *zeros.values()], mentions)
+    tasks = _tasks(record, [*items, *zeros], mentions)
     document.zeros = mentions[len(items) :]
     return build.finish(document, mentions[: len(items)], tasks, source, line)
 
@@ -152,27 +162,24 @@ def _tasks(record: Record, items: list[Record], mentions: list[Mention]) -> set[
     return tasks
 
 
-def _mention_records(record: Record, key: str, faults: Faults, line: int) -> dict[str, Record]:
-    """The well-typed mentions under `key`, by the name that messages give them."""
+def _mention_records(record: Record, key: str, faults: Faults, line: int) -> list[Record]:
+    """The mentions under `key`, whose values are of the right types."""
     items = record.get(key)
     if items is None:
-        return {}
+        return []
     if not is_list_of(items, dict):
         fix = 'Give a list of objects such as {"start": 0, "end": 1}.'
         raise faults.source.error(line, f'"{key}" is {shown(items)}', fix)
     faults.source.check_count(len(items), line, "mentions")
-    sound = {}
-    for index, item in enumerate(items):
-        for field, value in item.items():
-            rule = _MENTION_VALUES.get(field)
-            if rule and value is not None and not rule[0](value):
-                faults.add(
-                    line, f'{key}[{index}] has "{field}": {shown(value)}', f"Give {rule[1]}."
-                )
-                break
-        else:
-            sound[f"{key}[{index}]"] = item
-    return sound
+    for field in sorted(set().union(*items) & _MENTION_VALUES.keys()):
+        are_sound, wanted = _MENTION_VALUES[field]
+        if not are_sound([value for item in items if (value := item.get(field)) is not None]):
+            for index, item in enumerate(items):
+                if item.get(field) is not None and not are_sound([item[field]]):
+                    cause = f'{key}[{index}] has "{field}": {shown(item[field])}'
+                    faults.add(line, cause, f"Give {wanted}.")
+    faults.settle()
+    return list(items)
 
 
 def _tokenised(record: Record, id: str, source: Source, line: int) -> Document:
@@ -209,7 +216,7 @@ def _read_layers(record: Record, document: Document, faults: Faults, line: int) 
         elif key == "governors":
             wanted = f"a token number, or -1, for each of the {words} tokens"
             sound = is_list_of(value, int) and len(value) == words
-            sound = sound and all(-1 <= governor < words for governor in value)
+            sound = sound and (not value or -1 <= min(value) <= max(value) < words)
         else:
             size, unit = (words, "tokens") if key in _WORD_LAYERS else (sentences, "sentences")
             wanted = f"a string for each of the {size} {unit}"
@@ -221,7 +228,8 @@ def _read_layers(record: Record, document: Document, faults: Faults, line: int) 
 
 
 def _span(item: Record, document: Document, zero: bool) -> tuple[int, int]:
-    start, end, first, last = map(item.get, ("start", "end", "start_char", "end_char"))
+    get = item.get
+    start, end, first, last = get("start"), get("end"), get("start_char"), get("end_char")
     if (start is None) != (end is None) or (first is None) != (last is None):
         raise ValueError("has only half of a pair of offsets")
     if start is None or end is None:
@@ -245,9 +253,23 @@ def _span(item: Record, document: Document, zero: bool) -> tuple[int, int]:
 def _mention(item: Record, document: Document, zero: bool) -> Mention:
     start, end = _span(item, document, zero)
     get = item.get
-    mention = Mention(start, end, 0, 0, "", get("cluster"), get("type"), get("link"), get("head"))
-    mention.labels, mention.confidence = get("labels") or {}, get("confidence") or {}
-    mention.entity, mention.extra = get("entity"), _extras(item, _MENTION_KEYS)
+    # In the order of `Mention`'s fields, since keywords would double the cost.
+    mention = Mention(
+        start,
+        end,
+        0,
+        0,
+        "",
+        get("cluster"),
+        get("type"),
+        get("link"),
+        get("head"),
+        get("labels") or {},
+        get("confidence") or {},
+        None,
+        get("entity"),
+        _extras(item, _MENTION_KEYS),
+    )
     if get("candidates") is not None:
         mention.candidates = [Candidate(c.get("id"), c["score"]) for c in item["candidates"]]
     if get("parts"):

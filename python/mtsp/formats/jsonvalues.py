@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import orjson
@@ -20,14 +20,18 @@ _FIX = "Write each document as one JSON object on one line."
 _VALUES_A_TOKEN = 12
 
 
+def all_of(values: Iterable[Any], *kinds: type) -> bool:
+    return set(map(type, values)).issubset(kinds)
+
+
 def is_list_of(value: Any, kind: type) -> bool:
-    return type(value) is list and set(map(type, value)) <= {kind}
+    return type(value) is list and all_of(value, kind)
 
 
 def sentences_of(record: Record, source: Source, line: int) -> list[list[str]]:
     """The record's sentences, without the empty ones."""
     sentences = record.get("sentences")
-    if not (is_list_of(sentences, list) and all(is_list_of(s, str) for s in sentences or ())):
+    if not (is_list_of(sentences, list) and all_of(chain.from_iterable(sentences or ()), str)):
         fix = 'Give a list of lists of tokens, such as [["She", "wrote", "."]].'
         raise source.error(line, f'"sentences" is {shown(sentences)}', fix)
     kept = [sentence for sentence in record["sentences"] if sentence]
@@ -37,20 +41,21 @@ def sentences_of(record: Record, source: Source, line: int) -> list[list[str]]:
     return kept
 
 
-def _check_depth(record: Record, source: Source, line: int) -> None:
-    level: list[Any] = [record]
+def check_depth(records: list[Record], source: Source, line: int) -> None:
+    """Refuse deep nesting in the values that are carried along unread."""
+    level: list[Any] = records
     depth = 0
     while level:
         depth += 1
         source.check_depth(depth, line, "JSON values")
-        values = chain.from_iterable(v.values() if type(v) is dict else v for v in level)
-        level = [value for value in values if type(value) is dict or type(value) is list]
+        values = list(chain.from_iterable([v.values() if type(v) is dict else v for v in level]))
+        level = list(compress(values, map((dict, list).__contains__, map(type, values))))
 
 
 def _load(text: str, source: Source, line: int) -> Record:
     source.check_size(len(text), line)
-    containers = text.count("[") + text.count("{")
     if len(text) > source.limits.tokens:
+        containers = text.count("[") + text.count("{")
         # Counted before parsing, since tiny values take thirty times their size in memory.
         source.check_count((text.count(",") + 3 * containers) // _VALUES_A_TOKEN, line)
     try:
@@ -60,8 +65,6 @@ def _load(text: str, source: Source, line: int) -> Record:
         raise source.error(line + error.lineno - 1, cause, _FIX) from None
     if type(record) is not dict:
         raise source.error(line, f"expected a JSON object, not {shown(record)}", _FIX)
-    if containers > source.limits.nesting:
-        _check_depth(record, source, line)
     return record
 
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, TYPE
 from mtsp.formats import build
-from mtsp.formats.jsonvalues import Record, dump, is_list_of, records, sentences_of
+from mtsp.formats.jsonvalues import Record, check_depth, dump, is_list_of, records, sentences_of
 from mtsp.formats.losses import Losses, unheld
 from mtsp.formats.source import Faults, Pending, Source, shown
 
@@ -108,6 +108,7 @@ def parse(record: Record, source: Source, line: int, default_id: str) -> Documen
     faults.settle()
     known = (_KEYS if flat else _KEYS - {"ner"}) | {"id"}
     document.extra |= {name: value for name, value in record.items() if name not in known}
+    check_depth([document.extra], source, line)
     tasks = build.annotated(mentions) | ({COREF} if record.get(key) is not None else set())
     return build.finish(document, mentions, tasks, source, line)
 

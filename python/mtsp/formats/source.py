@@ -2,6 +2,7 @@
 
 import os
 import re
+import reprlib
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, fields
@@ -21,6 +22,8 @@ from mtsp.textio import (
     split_lines,
 )
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 1000
 _HEAD = 1 << 16
 _MOST_FAULTS = 1000
 
@@ -57,7 +60,7 @@ Pending = tuple[int, Callable[[], Document]]
 
 def shown(value: object) -> str:
     """A user's value, short and with control characters escaped, for a message."""
-    text = repr(value)
+    text = _SHORT.repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -206,13 +209,13 @@ class Source:
                 "Split it, or raise --max-document-mb.",
             )
 
+    def too_large(self, line: int | None, what: str = "tokens") -> DocumentError:
+        cause = f"the document is too large for the limit of {self.limits.tokens:,} {what}"
+        return self.error(line, cause, "Split it, or raise --max-tokens.")
+
     def check_count(self, count: int, line: int | None, what: str = "tokens") -> None:
         if count > self.limits.tokens:
-            raise self.error(
-                line,
-                f"the document is too large for the limit of {self.limits.tokens:,} {what}",
-                "Split it, or raise --max-tokens.",
-            )
+            raise self.too_large(line, what)
 
     def check_depth(self, depth: int, line: int | None, what: str) -> None:
         if depth > self.limits.nesting:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from mtsp.document import Document
 from mtsp.formats.source import Source, shown
+from mtsp.textio import with_line_feeds
 
 # Text takes about five characters a token, so this is well beyond any text within the limit.
 CHARACTERS_A_TOKEN = 8
@@ -120,7 +121,7 @@ def counted(text: str, quotes: Sequence[tuple[int, int, str]]) -> tuple[str, Cal
     """
 
     def readings() -> Iterator[tuple[str, Callable[[int], int]]]:
-        plain = text.replace("\r\n", "\n").replace("\r", "\n")
+        plain = with_line_feeds(text)
         yield plain, int
         yield text, int
         yield plain, _from_crlf(plain)

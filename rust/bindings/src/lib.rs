@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+mod conllu;
 mod detect;
 mod kb;
 mod lexicon;
@@ -12,6 +13,7 @@ mod text;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(text::segment, module)?)?;
+    module.add_function(wrap_pyfunction!(conllu::split_conllu, module)?)?;
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
     kb::register(module)?;

@@ -9,6 +9,7 @@ pub mod hash;
 pub mod lexicon;
 
 pub mod batch;
+pub mod conllu;
 
 pub mod text;
 

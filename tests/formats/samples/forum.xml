@@ -1,0 +1,6 @@
+<doc id="forum">
+<post>
+Zoë Marsh left Malmö.
+She missed her city.
+</post>
+</doc>
