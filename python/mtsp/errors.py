@@ -46,5 +46,9 @@ class KnowledgeBaseError(MtspError):
     """A knowledge base or its source is missing, damaged or from a later release."""
 
 
+class DownloadError(MtspError):
+    """A file did not arrive whole."""
+
+
 class MtspWarning(UserWarning):
     """The work goes on, but its result may not be what was meant."""

@@ -11,6 +11,7 @@ import typer
 
 from mtsp.cli.check import check
 from mtsp.cli.convert import convert
+from mtsp.cli.data import data
 from mtsp.cli.evaluate import evaluate
 from mtsp.cli.kb import kb
 from mtsp.errors import MtspError
@@ -25,6 +26,7 @@ app = typer.Typer(
 app.command()(convert)
 app.command()(check)
 app.add_typer(kb, name="kb")
+app.add_typer(data, name="data")
 app.command()(evaluate)
 
 
