@@ -78,3 +78,30 @@ pub fn choose(proposals: &mut [Proposal]) -> Vec<(Span, f32)> {
 pub fn sort(spans: &mut [Span]) {
     spans.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn proposal(head: usize, probability: f32, starts: &[f32], lasts: &[f32]) -> Proposal {
+        let sides = [(head + 1 - starts.len(), starts.to_vec()), (head, lasts.to_vec())];
+        Proposal { head, probability, sides }
+    }
+
+    fn chosen(mut proposals: Vec<Proposal>) -> Vec<(usize, usize)> {
+        choose(&mut proposals).iter().map(|(span, _)| (span.start, span.end)).collect()
+    }
+
+    #[test]
+    fn the_less_likely_of_two_crossing_spans_takes_its_next_best_boundary() {
+        let weak = proposal(2, 0.6, &[0.7, 0.3], &[1.0]);
+        assert_eq!(chosen(vec![weak, proposal(0, 0.9, &[1.0], &[0.0, 1.0])]), [(0, 2), (2, 3)]);
+    }
+
+    #[test]
+    fn two_heads_share_one_span_and_one_head_has_two() {
+        let inner = || proposal(0, 0.9, &[1.0], &[0.2, 0.8]);
+        assert_eq!(chosen(vec![inner(), proposal(1, 0.5, &[0.9, 0.1], &[1.0])]), [(0, 2)]);
+        assert_eq!(chosen(vec![inner(), inner()]), [(0, 2), (0, 1)]);
+    }
+}

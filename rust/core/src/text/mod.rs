@@ -43,3 +43,41 @@ pub fn plain(character: char) -> char {
         other => other,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: RngSeed::Fixed(0),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn tokens_are_in_order_and_leave_out_only_white_space(
+            text in r#"([aIsnt1é東.,:;'’"@#&/()\[\]!?…_ \n\r\u{301}-]|www|://|n't|Dr|km|The){0,30}"#
+        ) {
+            let found = segment(&text, &Pool::new(1).unwrap()).unwrap();
+            let ranges = found.starts.iter().zip(&found.ends);
+            prop_assert!(ranges.clone().all(|(start, end)| start < end));
+            let covered: Vec<_> = ranges.flat_map(|(&start, &end)| start..end).collect();
+            let visible = text.chars().enumerate().filter(|(_, letter)| !letter.is_whitespace());
+            prop_assert_eq!(covered, visible.map(|(at, _)| at).collect::<Vec<_>>());
+            prop_assert!(found.sentences.is_sorted_by(|a, b| a < b));
+            prop_assert!(found.paragraphs.iter().all(|at| found.sentences.contains(at)));
+        }
+    }
+
+    #[test]
+    fn a_stopped_pool_interrupts_it() {
+        let pool = Pool::new(1).unwrap();
+        pool.stop();
+        assert!(matches!(segment("Ada left.", &pool), Err(crate::Error::Interrupted)));
+    }
+}

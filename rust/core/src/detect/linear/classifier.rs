@@ -12,6 +12,10 @@ use crate::lexicon::{Vector, WIDTH, dot};
 const BLOCK: usize = 16;
 /// A smaller error moves no weight.
 const NEGLIGIBLE: f32 = 0.02;
+/// Dense weights learn this much faster, since a word vector's values are small.
+const DENSE_RATE: f32 = 20.0;
+/// How often a learner carries on from its own decision.
+const EXPLORATION: f32 = 0.9;
 
 /// Appends one feature for each list of values. A list's place is part of its hash, so changing
 /// these lists changes the format of a saved detector.
@@ -139,8 +143,6 @@ pub struct Learner {
     squares: [Vec<f32>; 2],
     /// The share of features that each decision must do without.
     dropout: f32,
-    dense_rate: f32,
-    explore: f32,
     pub rate: f32,
     pub random: Random,
 }
@@ -153,8 +155,6 @@ impl Learner {
             dense: vec![[0.0; WIDTH]; shape.rows],
             squares: [vec![1.0; shape.length()], vec![1.0; shape.rows]],
             dropout,
-            dense_rate: 20.0,
-            explore: 0.9,
             rate: 0.0,
             random: Random::new(seed),
         }
@@ -193,14 +193,14 @@ impl Model for Learner {
             for (first, vector) in &input.vectors {
                 let row = first + class;
                 dense_squares[row] += error * error;
-                let step = self.dense_rate * self.rate * error / dense_squares[row].sqrt();
+                let step = DENSE_RATE * self.rate * error / dense_squares[row].sqrt();
                 self.dense[row].iter_mut().zip(vector).for_each(|(w, value)| *w -= step * value);
             }
         }
     }
 
     fn explores(&mut self) -> bool {
-        self.random.unit() < self.explore
+        self.random.unit() < EXPLORATION
     }
 }
 
@@ -235,4 +235,25 @@ pub fn decide(model: &mut impl Model, input: &mut Input, prior: f32, truth: Opti
         model.learn(input, &[probability - f32::from(truth)]);
     }
     probability
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_number_of_classes_sums_the_same_weights_as_a_plain_loop() {
+        let mut random = Random::new(1);
+        for classes in 1..=70 {
+            let shape = Shape { places: 5, classes, rows: 0 };
+            let table: Vec<_> = (0..shape.length()).map(|_| random.bits() as i8).collect();
+            let features: Vec<_> = (0..256).map(|_| random.bits()).collect();
+            let mut scores = vec![0.0; classes];
+            shape.sum::<i8, i16>(&table, &features, &mut scores);
+            for (class, &score) in scores.iter().enumerate() {
+                let weight = |&feature: &u64| f32::from(table[shape.place(feature) + class]);
+                assert_eq!(score, features.iter().map(weight).sum::<f32>());
+            }
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The probability that each token heads a mention, and that it heads two.
 
 use super::classifier::{Input, Model, decide, features};
-use super::sentence::{NOWHERE, Sentence};
+use super::sentence::{NOWHERE, Sentence, UNKNOWN};
 use crate::detect::corpus::Gold;
 
 /// The rows of dense weights: for the word, its two neighbours and its governor.
@@ -49,7 +49,7 @@ fn describe(sentence: &Sentence, at: usize, dependents: &[usize], input: &mut In
     for (row, step) in [-1, 0, 1].into_iter().enumerate() {
         sentence.add_vector(at.wrapping_add_signed(step), row, input);
     }
-    if relation == super::sentence::UNKNOWN {
+    if relation == UNKNOWN {
         return;
     }
     let (above, side) = (sentence.at(own.governor), own.governor < at);

@@ -57,7 +57,8 @@ impl Classes {
     fn shape(self, step: Step, places: usize) -> Shape {
         let tags = self.tags().iter().sum();
         let (classes, rows) = match step {
-            Step::TagBackwards | Step::Tag => (tags, tags),
+            Step::TagBackwards => (tags, tags),
+            Step::Tag => (tags, 0),
             Step::ParseBackwards | Step::Parse => (self.0[RELATION].max(parser::MOVES), 0),
             Step::Heads => (1, heads::ROWS),
             Step::Edges | Step::Verdict => (1, 0),

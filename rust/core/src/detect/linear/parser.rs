@@ -64,7 +64,7 @@ pub fn parse(sentence: &mut Sentence, relations: usize, gold: &[Gold], model: &m
     let (mut input, mut scores) = (Input::default(), vec![0.0; relations]);
     while state.next < length || !state.stack.is_empty() {
         let (depth, more) = (state.stack.len(), state.next < length);
-        let allowed = [more, depth == 1 || (depth > 1 && more), depth > 1];
+        let allowed = state.allowed(length);
         let chosen = if depth == 0 || !more {
             allowed.iter().position(|&is_allowed| is_allowed).unwrap_or(SHIFT)
         } else {
@@ -121,6 +121,12 @@ fn choose(
 impl State {
     fn top(&self, depth: usize) -> usize {
         self.stack.iter().rev().nth(depth).copied().unwrap_or(NOWHERE)
+    }
+
+    /// The root takes a dependent only when nothing else is left.
+    fn allowed(&self, length: usize) -> [bool; MOVES] {
+        let (depth, more) = (self.stack.len(), self.next < length);
+        [more, depth == 1 || (depth > 1 && more), depth > 1]
     }
 
     fn family(&self, at: usize) -> &Family {
@@ -245,5 +251,60 @@ impl State {
             sibling.word.form, own.coarse, above.tag; before.tag, own.tag, after.tag;
             self.guide(at).0, own.guess == governor;
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hash::Random;
+
+    /// Fills `governors` with a random projective tree below `above`, counting from `first`.
+    fn grow(governors: &mut [usize], first: usize, above: usize, random: &mut Random) {
+        let head = random.below(governors.len());
+        governors[head] = above;
+        for (mut start, end) in [(0, head), (head + 1, governors.len())] {
+            while start < end {
+                let stop = start + 1 + random.below(end - start);
+                grow(&mut governors[start..stop], first + start, first + head, random);
+                start = stop;
+            }
+        }
+    }
+
+    /// The fewest wrong arcs that can follow, by trying every sequence of moves. On the way, it
+    /// checks that each of the oracle's cheapest moves loses no more than the best move does.
+    fn fewest_errors(stack: &[usize], next: usize, governors: &[usize]) -> usize {
+        let state = State { stack: stack.to_vec(), next, families: Vec::new(), guides: Vec::new() };
+        let allowed = state.allowed(governors.len());
+        let errors_after = |chosen: usize| {
+            if chosen == SHIFT {
+                return fewest_errors(&[stack, &[next]].concat(), next + 1, governors);
+            }
+            let governor = if chosen == LEFT { next } else { state.top(1) };
+            usize::from(governors[state.top(0)] != governor)
+                + fewest_errors(&stack[..stack.len() - 1], next, governors)
+        };
+        let moves: Vec<_> =
+            (0..MOVES).filter(|&at| allowed[at]).map(|at| (at, errors_after(at))).collect();
+        let fewest = moves.iter().map(|each| each.1).min().unwrap_or(0);
+        if moves.len() > 1 {
+            let costs = state.costs(governors);
+            let least = moves.iter().map(|each| costs[each.0]).min();
+            for &(chosen, errors) in moves.iter().filter(|each| Some(costs[each.0]) == least) {
+                assert_eq!(errors, fewest, "{governors:?}: {chosen} at {stack:?}, {next}");
+            }
+        }
+        fewest
+    }
+
+    #[test]
+    fn the_oracles_cheapest_moves_are_optimal_in_every_state() {
+        let mut random = Random::new(5);
+        for length in (1..=6).cycle().take(300) {
+            let mut governors = vec![0; length];
+            grow(&mut governors, 0, length, &mut random);
+            assert_eq!(fewest_errors(&[], 0, &governors), 0);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A greedy tagger. A second pass, in the other direction, sees tags on both sides.
 
 use super::classifier::{Input, Model, best, features, to_errors};
-use super::sentence::{Sentence, UNKNOWN};
+use super::sentence::{Sentence, Token, UNKNOWN};
 use crate::detect::corpus::Gold;
 
 /// Tags the sentence with `counts` universal and specific tags, of which one may be 0.
@@ -40,12 +40,13 @@ fn describe(sentence: &Sentence, at: usize, input: &mut Input) {
         before.form; before.form, word.form; l2.word.form;
         after.form; after.form, word.form; r2.word.form; after.suffixes[1]; after.classes[1];
     );
+    // Only the first pass reads the word's vector, which costs more than all else.
     if own.tag == UNKNOWN {
         sentence.add_vector(at, 0, input);
         return;
     }
     // The nearest tags of other kinds reach over adverbs and runs of nouns.
-    let other = |token: &&super::sentence::Token| token.coarse != l1.coarse;
+    let other = |token: &&Token| token.coarse != l1.coarse;
     let earlier = sentence.tokens[..at].iter().rev().take(6).find(other).unwrap_or(l2);
     features!(input.features, 1;
         own.tag, own.coarse; own.tag, l1.tag; own.tag, r1.tag; own.tag, before.form;

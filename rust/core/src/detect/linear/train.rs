@@ -36,12 +36,12 @@ struct Recipe {
 impl Step {
     fn recipe(self) -> Recipe {
         let (places, rate, dropout, epochs) = match self {
-            Self::TagBackwards => (600_000, 0.3, 0.2, 0.5),
-            Self::Tag => (600_000, 0.15, 0.2, 0.3),
-            Self::ParseBackwards => (1_500_000, 0.15, 0.1, 0.6),
-            Self::Parse => (1_500_000, 0.1, 0.1, 0.6),
-            Self::Heads => (600_000, 0.1, 0.1, 0.5),
-            Self::Edges => (600_000, 0.1, 0.1, 0.5),
+            Self::TagBackwards => (700_000, 0.4, 0.2, 0.5),
+            Self::Tag => (400_000, 0.15, 0.2, 0.3),
+            Self::ParseBackwards => (1_700_000, 0.11, 0.15, 0.7),
+            Self::Parse => (1_700_000, 0.08, 0.15, 0.6),
+            Self::Heads => (700_000, 0.12, 0.1, 0.5),
+            Self::Edges => (600_000, 0.12, 0.1, 0.5),
             Self::Verdict => (50_000, 0.03, 0.0, 0.3),
         };
         Recipe { places, rate, dropout, epochs }

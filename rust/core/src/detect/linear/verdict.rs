@@ -1,7 +1,7 @@
 //! Corrects each candidate's probability, now that its span and its neighbours are known.
 
 use super::classifier::{Input, Model, decide, features};
-use super::sentence::{Candidate, Sentence};
+use super::sentence::{Candidate, Sentence, Token};
 use crate::detect::corpus::Gold;
 use crate::detect::spans::{Span, distance};
 
@@ -44,7 +44,7 @@ fn describe(sentence: &Sentence, candidates: &[Candidate], at: usize, input: &mu
     let grade = |probability: f32| logit(probability).round() as i8;
     let (odds, fit, size) = (grade(span.probability), grade(fit), distance(span.end - span.start));
     let tokens = span.start..span.end;
-    let count = |governor: fn(&super::sentence::Token) -> usize| {
+    let count = |governor: fn(&Token) -> usize| {
         let inside = sentence.tokens[tokens.clone()].iter();
         inside.filter(|token| !tokens.contains(&governor(token))).count().min(3)
     };
