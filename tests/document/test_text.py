@@ -67,6 +67,8 @@ def test_tokens_hold_all_but_white_space_at_exact_offsets(text):
         ("He left the U.S. She stayed.", "He left the U.S. | She stayed ."),
         ("So did I. Tom did not.", "So did I . | Tom did not ."),
         ('"Why?" Omar asked. "Go." She went.', '" Why ? " Omar asked . | " Go . " | She went .'),
+        ("“ Why ? ” he asked . “ Go . ” She went", "“ Why ? ” he asked . | “ Go . ” | She went"),
+        ("« Va ! » Il part. »Geh!« Er ging", "« Va ! » | Il part . | » Geh ! « | Er ging"),
         ("It fell.[1] It rose.", "It fell . [ 1 ] | It rose ."),
         ("1. Mix it. 2. Bake it.", "1 . Mix it . | 2 . Bake it ."),
         ("A title\n\nOne\nline", "A title | One line"),

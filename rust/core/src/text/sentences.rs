@@ -67,6 +67,13 @@ fn skip_closers(tokens: &[Token], mut at: usize) -> usize {
             }
             [next, ..] if matches!(first(next), ')' | ']' | '」' | '』' | '）') => at += 1,
             [next, ..] if next.gap == Gap::None && matches!(first(next), '"' | '\'') => at += 1,
+            // French, and text that was tokenized before, set a closing quote apart on both sides.
+            [next, rest @ ..]
+                if matches!(next.text, "”" | "’" | "»")
+                    && rest.first().is_none_or(|after| after.gap != Gap::None) =>
+            {
+                at += 1;
+            }
             _ => return at,
         }
     }
