@@ -2,12 +2,16 @@
 
 use pyo3::prelude::*;
 
+mod batch;
+mod compiler;
 mod conllu;
+mod corpus;
 mod detect;
 mod kb;
 mod lexicon;
 mod runtime;
 mod text;
+mod working_set;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -19,5 +23,15 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kb::register(module)?;
     module.add_class::<detect::PyDetector>()?;
     module.add_function(wrap_pyfunction!(detect::train_detector, module)?)?;
+    module.add_class::<corpus::PyCorpus>()?;
+    module.add_class::<compiler::PyWeights>()?;
+    module.add_class::<compiler::PyCompiler>()?;
+    module.add_class::<batch::PyBatch>()?;
+    module.add_class::<working_set::PyWorkingSet>()?;
+    module.add("NIL", mtsp_core::features::token::NONE)?;
+    module.add("UNKNOWN", mtsp_core::problem::UNKNOWN)?;
+    module.add("MAX_LABELS", mtsp_core::sparse::MAX_WIDTH)?;
+    module.add("FIRST_PASS_BITS", mtsp_core::compile::FIRST_PASS_BITS)?;
+    module.add("PADDING", mtsp_core::sparse::table_length(0) - 1)?;
     Ok(())
 }

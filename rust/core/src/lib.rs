@@ -17,4 +17,22 @@ pub mod detect;
 
 pub mod kb;
 
+pub mod sparse;
+
+pub mod document;
+
+pub mod features;
+
+pub mod problem;
+
+pub mod search;
+
+pub mod learn;
+
+pub mod compile;
+
+pub mod example;
+
+pub mod decisions;
+
 pub use error::{Error, Result};

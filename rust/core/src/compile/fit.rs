@@ -1,0 +1,91 @@
+//! Trains the i.i.d. classifiers, on all documents and with each fold left out.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Compiler, FIRST_PASS_BITS};
+use crate::batch::Pool;
+use crate::document::Document;
+use crate::features::queries::Queries;
+use crate::features::{Analysis, Choices, Groups, antecedents};
+use crate::learn::classifier::{self, Lesson, Settings};
+use crate::problem::{Costs, Gold, UNKNOWN};
+use crate::sparse::Weights;
+use crate::{Result, hash};
+
+/// A document, and beside it its right answers, if it has any.
+#[derive(Clone)]
+pub struct Annotated {
+    /// What features see.
+    pub document: Arc<Document>,
+    /// What only the loss sees.
+    pub gold: Arc<Gold>,
+}
+
+/// For each pair of a key's hash and an entity, the documents whose task `task` links the two.
+pub fn training_aliases(corpus: &[Annotated], task: usize) -> BTreeMap<(u64, u32), Vec<u32>> {
+    let mut aliases: BTreeMap<_, Vec<u32>> = BTreeMap::new();
+    for (number, Annotated { document, gold }) in (0..).zip(corpus) {
+        let analysis = Analysis::new(document, Groups::ALL, None);
+        let queries = Queries::new(&analysis);
+        for (mention, &entity) in
+            analysis.mentions.iter().zip(&gold.0[task]).filter(|(_, entity)| **entity < UNKNOWN)
+        {
+            let Some(key) = queries.alias(mention) else { continue };
+            let documents = aliases.entry((hash::text(&key), entity)).or_default();
+            documents.extend((documents.last() != Some(&number)).then_some(number));
+        }
+    }
+    aliases
+}
+
+impl Compiler {
+    fn lesson(&self, choices: Choices, gold: &Gold, task: usize) -> Lesson {
+        let kind = self.settings.tasks[task].kind;
+        let costs =
+            Costs::HAMMING.of_options(kind, &choices.starts, &choices.values, &gold.0[task]);
+        (choices, costs)
+    }
+
+    /// The first pass of the antecedent task `task`. It has too few features to need folds.
+    pub fn fit_first_pass(
+        &self,
+        pool: &Pool,
+        corpus: &[Annotated],
+        task: usize,
+        settings: Settings,
+    ) -> Result<Weights> {
+        let lessons = pool.map(corpus.len(), |at| {
+            let analysis = self.analyse(&corpus[at].document);
+            let choices = antecedents::choices(&analysis, self.settings.window, self.first_pass());
+            Ok(self.lesson(choices, &corpus[at].gold, task))
+        })?;
+        classifier::train(pool, &Vec::from_iter(&lessons), FIRST_PASS_BITS, settings).map(Arc::new)
+    }
+
+    /// One classifier of `task` for each of `subsets`, which lists the documents to train it on.
+    pub fn fit(
+        &self,
+        pool: &Pool,
+        corpus: &[Annotated],
+        task: usize,
+        first_pass: &Weights,
+        subsets: &[Vec<usize>],
+        settings: Settings,
+    ) -> Result<Vec<Weights>> {
+        let lessons = pool.map(corpus.len(), |at| {
+            let analysis = self.analyse(&corpus[at].document);
+            let mut context = self.context(&analysis, first_pass, Some(at as u32));
+            Ok(self.lesson(
+                self.choices(&mut context, task, self.empty(task, false)),
+                &corpus[at].gold,
+                task,
+            ))
+        })?;
+        pool.map(subsets.len(), |subset| {
+            let own: Vec<&Lesson> =
+                subsets[subset].iter().filter_map(|&at| lessons.get(at)).collect();
+            classifier::train(pool, &own, self.settings.bits, settings).map(Arc::new)
+        })
+    }
+}

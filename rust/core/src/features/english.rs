@@ -1,0 +1,162 @@
+//! English closed classes. Other languages match none of them and rely on learned word features.
+
+/// What a mention looks like: its pronoun, or how its noun phrase is determined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Form {
+    I,
+    We,
+    You,
+    He,
+    She,
+    It,
+    They,
+    This,
+    These,
+    OtherPronoun,
+    Name,
+    Definite,
+    Demonstrative,
+    Possessed,
+    Indefinite,
+    Quantified,
+    BarePlural,
+    Bare,
+    Numeric,
+    Clause,
+}
+
+/// The form of a personal or demonstrative pronoun in lower case.
+pub fn pronoun(word: &str) -> Option<Form> {
+    Some(match word {
+        "i" | "me" | "my" | "mine" | "myself" => Form::I,
+        "we" | "us" | "our" | "ours" | "ourselves" => Form::We,
+        "you" | "your" | "yours" | "yourself" | "yourselves" | "ya" | "thou" | "thee" | "thy"
+        | "thine" | "ye" => Form::You,
+        "he" | "him" | "his" | "himself" => Form::He,
+        "she" | "her" | "hers" | "herself" => Form::She,
+        "it" | "its" | "itself" => Form::It,
+        "they" | "them" | "their" | "theirs" | "themselves" | "'em" | "em" => Form::They,
+        "this" | "that" => Form::This,
+        "these" | "those" => Form::These,
+        _ => return None,
+    })
+}
+
+/// The form that a first word gives to a noun phrase.
+pub fn determiner(word: &str) -> Option<Form> {
+    Some(match word {
+        "the" => Form::Definite,
+        "this" | "that" | "these" | "those" | "such" => Form::Demonstrative,
+        "my" | "our" | "your" | "his" | "her" | "its" | "their" | "thy" => Form::Possessed,
+        "a" | "an" | "another" => Form::Indefinite,
+        "some" | "any" | "no" | "every" | "each" | "all" | "many" | "several" | "most" | "few"
+        | "both" | "other" | "more" | "much" => Form::Quantified,
+        _ => return None,
+    })
+}
+
+/// The part that a function word plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// Not a function word.
+    Content,
+    /// A determiner or a pronoun.
+    Determiner,
+    /// A word after which a noun phrase's head cannot come.
+    Boundary,
+    /// `and` or `or`.
+    Conjunction,
+    /// A form of `be`.
+    Copula,
+    /// The possessive clitic.
+    Possessive,
+    /// A verb that reports speech.
+    Speech,
+    /// A token without letters or digits.
+    Punctuation,
+}
+
+/// The part that a word in lower case plays.
+pub fn function(word: &str) -> Function {
+    match word {
+        "of" | "in" | "on" | "at" | "to" | "for" | "from" | "with" | "by" | "about" | "as"
+        | "into" | "over" | "under" | "between" | "without" | "upon" | "near" | "like" | "who"
+        | "whom" | "whose" | "which" | "where" | "when" | "than" | "through" | "during"
+        | "around" | "against" | "among" | "within" | "behind" => Function::Boundary,
+        "and" | "or" | "&" => Function::Conjunction,
+        "is" | "are" | "was" | "were" | "be" | "been" | "am" | "'m" | "'re" => Function::Copula,
+        "'s" => Function::Possessive,
+        "said" | "says" | "say" | "asked" | "asks" | "replied" | "answered" | "cried" | "told"
+        | "added" | "continued" | "exclaimed" | "whispered" | "shouted" | "returned" | "wrote"
+        | "stated" | "remarked" | "observed" | "muttered" | "murmured" | "explained"
+        | "thought" | "declared" | "repeated" | "inquired" | "noted" => Function::Speech,
+        _ if pronoun(word).is_some() || determiner(word).is_some() => Function::Determiner,
+        _ if !word.chars().any(char::is_alphanumeric) => Function::Punctuation,
+        _ => Function::Content,
+    }
+}
+
+/// The gender of a mention, as far as its words show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Gender {
+    Unknown,
+    Masculine,
+    Feminine,
+    Neuter,
+}
+
+/// The gender of a title or of a noun for a person, in lower case.
+pub fn gender(word: &str) -> Gender {
+    match word.trim_end_matches('.') {
+        "mr" | "sir" | "lord" | "king" | "prince" | "duke" | "emperor" | "man" | "boy"
+        | "father" | "dad" | "papa" | "son" | "brother" | "husband" | "uncle" | "nephew"
+        | "gentleman" | "grandfather" | "guy" | "fellow" | "lad" | "master" | "boyfriend" => {
+            Gender::Masculine
+        }
+        "mrs" | "ms" | "miss" | "madam" | "madame" | "lady" | "queen" | "princess" | "duchess"
+        | "woman" | "girl" | "mother" | "mom" | "mum" | "mamma" | "daughter" | "sister"
+        | "wife" | "aunt" | "niece" | "grandmother" | "widow" | "mistress" | "girlfriend" => {
+            Gender::Feminine
+        }
+        _ => Gender::Unknown,
+    }
+}
+
+/// Whether a word in lower case is a title that can stand before a name.
+pub fn is_title(word: &str) -> bool {
+    let titles = ["mr", "mrs", "ms", "miss", "dr", "prof", "sir", "madam", "madame", "st"];
+    titles.contains(&word.trim_end_matches('.'))
+}
+
+/// The singular of a word in lower case that looks plural, as a stem and an ending.
+pub fn singular(word: &str) -> Option<(&str, &str)> {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    let cut = |count: usize| &word[..word.len() - count];
+    match word {
+        "people" => Some(("person", "")),
+        "children" => Some(("child", "")),
+        _ if ends(&["men"]) && !ends(&["imen", "domen"]) => Some((cut(3), "man")),
+        _ if word.len() < 4 || !ends(&["s"]) || ends(&["ss", "us", "is"]) => None,
+        _ if word.len() > 4 && ends(&["ies"]) => Some((cut(3), "y")),
+        _ if ends(&["sses", "shes", "ches", "xes"]) => Some((cut(2), "")),
+        _ => Some((cut(1), "")),
+    }
+}
+
+/// The places of which a word in lower case could be the demonym. Most of them do not exist.
+pub fn places(word: &str) -> impl Iterator<Item = String> {
+    const ENDINGS: [(&str, &[&str]); 6] = [
+        ("ian", &["ia", "a", "y", ""]),
+        ("an", &["a", "o", "e", "y", ""]),
+        ("ese", &["", "a"]),
+        ("ish", &["and", "en", "ey", "ain"]),
+        ("er", &[""]),
+        ("i", &[""]),
+    ];
+    let split =
+        ENDINGS.iter().find_map(|(ending, places)| Some((word.strip_suffix(ending)?, *places)));
+    let split = split.filter(|(stem, _)| stem.len() > 2).into_iter();
+    split.flat_map(|(stem, places)| places.iter().map(move |ending| [stem, ending].concat()))
+}
