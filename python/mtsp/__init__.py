@@ -8,30 +8,41 @@ from mtsp.document import Document, Entity, Mention
 from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
+    from mtsp.config import Config
     from mtsp.formats import read, write
     from mtsp.kb import KnowledgeBase
+    from mtsp.learn.training import train
+    from mtsp.model.model import Model, load
     from mtsp.report import Report, evaluate
 
 # Imported on first use, so that prediction does not pay for what only training needs.
 _LAZY: dict[str, str] = {
+    "Config": "mtsp.config",
     "KnowledgeBase": "mtsp.kb",
+    "Model": "mtsp.model.model",
     "Report": "mtsp.report",
     "evaluate": "mtsp.report",
+    "load": "mtsp.model.model",
     "read": "mtsp.formats",
+    "train": "mtsp.learn.training",
     "write": "mtsp.formats",
 }
 
 __all__ = [
+    "Config",
     "Document",
     "Entity",
     "KnowledgeBase",
     "Mention",
+    "Model",
     "MtspError",
     "MtspWarning",
     "Report",
     "__version__",
     "evaluate",
+    "load",
     "read",
+    "train",
     "write",
 ]
 

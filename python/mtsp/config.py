@@ -1,0 +1,255 @@
+"""One typed configuration, which feeds the command line, the TOML file and the saved model."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from mtsp.errors import ConfigError
+from mtsp.textio import StrPath, TextFile
+
+Architecture = Literal["stsp", "pipeline", "joint", "cyclic", "prune-and-score"]
+Pruning = Literal["none", "agnostic", "sensitive"]
+Group = Literal[
+    "words",
+    "syntax",
+    "speakers",
+    "modifiers",
+    "chains",
+    "lexicon",
+    "aliases",
+    "context",
+    "descriptions",
+    "edge-words",
+    "relatedness",
+    "embeddings",
+    "clusters",
+]
+Layer = Literal["upos", "xpos", "morphology", "governors", "relations"]
+GROUPS: tuple[Group, ...] = get_args(Group)
+LAYERS: tuple[Layer, ...] = get_args(Layer)
+
+Count = Annotated[int, Field(ge=1, le=1000)]
+Positive = Annotated[float, Field(gt=0, le=1000)]
+Share = Annotated[float, Field(gt=0, le=1)]
+Bits = Annotated[int, Field(ge=10, le=24)]
+
+_NAMED = Path(__file__).with_name("configs")
+
+
+class Section(BaseModel):
+    """A table of the TOML file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
+
+class Features(Section):
+    """What a document is compiled to."""
+
+    groups: tuple[Group, ...] = tuple(g for g in GROUPS if g != "clusters")
+    """The groups of templates in use."""
+    intra: Literal["scores", "features", "both"] = "scores"
+    """What stands for a task in the scoring function: its classifier's scores, or its features."""
+    window: Count = 40
+    """The recent mentions that the first pass looks at, beside those that its index finds."""
+    antecedents: Count = 10
+    """The antecedents that it keeps."""
+    candidates: Count = 12
+    """The paper's L: the pairs of query and entity that a mention retrieves."""
+    links: Count = 5
+    """The likeliest of those, which the search sees."""
+    bits: Bits = 20
+    """A classifier has 2^bits weights."""
+
+    @property
+    def scoring_bits(self) -> int:
+        """The same for a scoring function."""
+        return min(self.bits, 18) if self.intra == "scores" else self.bits
+
+
+class Classifier(Section):
+    """The i.i.d. classifiers, trained by AdaGrad."""
+
+    epochs: Count = 4
+    rate: Positive = 0.1
+    damping: Positive = 0.5
+    """Where a feature's sum of squared gradients starts. More keeps rare features smaller."""
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.1
+    folds: Annotated[int, Field(ge=2, le=20)] = 4
+    """Later stages learn from classifiers that were trained without one fold each."""
+
+
+class Search(Section):
+    """The search, beyond the beam's width."""
+
+    steps: Annotated[int, Field(ge=0, le=10**9)] = 10**6
+    """The most steps in one document."""
+    tree_moves: bool = True
+    """Whether whole trees are relabelled by dynamic programming before single slots change."""
+
+
+class Costs(Section):
+    """What each kind of mistake in one task costs in training."""
+
+    wrong: Positive = 1.0
+    missed: Positive = 1.0
+    """A new cluster or NIL, where an antecedent or an entity is right."""
+    spurious: Positive = 1.0
+    """The reverse."""
+
+
+class Svm(Section):
+    """The latent structured SVM."""
+
+    c: Positive = 0.0001
+    rounds: Count = 4
+    """The most rounds of CCCP."""
+    passes: Count = 3
+    """The most cutting-plane passes in one round."""
+    patience: Count = 6
+    """Training stops after this many passes without a better dev score."""
+    cache: Annotated[int, Field(ge=2, le=1000)] = 12
+    """The most constraints that a document keeps."""
+    tolerance: Positive = 0.1
+    """A constraint is added only if it is violated by this much more than the cached ones."""
+    damping: Annotated[float, Field(ge=0, le=1000)] = 3.0
+    """How strongly each solve stays near the last one. It changes the path, not the optimum."""
+    average: bool = True
+    """Whether the weights of the passes are averaged."""
+    loss: Literal["hamming", "bcubed"] = "hamming"
+    """The loss of coreference."""
+    costs: dict[str, Costs] = {}
+    """By task. A task without an entry has the Hamming loss."""
+    criterion: Literal["mean", "hamming"] = "mean"
+    """What dev is judged by: the mean of CoNLL, accuracy and link F1, or Hamming accuracy."""
+
+
+class Cyclic(Section):
+    """The cyclic architecture."""
+
+    training_cycles: Count = 3
+    """The most cycles of training. Dev picks among them."""
+    limit: Count = 10
+    """The most cycles of prediction."""
+
+
+class Config(Section):
+    """Everything that decides what `train` makes of a corpus."""
+
+    arch: Architecture = "joint"
+    order: tuple[str, ...] | None = None
+    """The order of the tasks in a pipeline or a cycle."""
+    shared_weights: bool = False
+    pruning: Pruning = "none"
+    alpha: Share | None = None
+    """The share of actions that a pruner keeps. By default dev chooses it."""
+    beam: Count = 5
+    start: Literal["classifiers", "stsp", "random", "prune-and-score"] = "classifiers"
+    """The output from which the joint search starts."""
+    detect_mentions: bool = False
+    mention_task: bool = False
+    """Whether the detector over-generates, and the search keeps or drops each mention."""
+    encoder: str | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    tasks: Annotated[tuple[str, ...], Field(min_length=1, max_length=30)] | None = None
+    """By default those of coref, type and link that the corpus has. Other names are label tasks."""
+    layers: tuple[Layer, ...] | None = None
+    """The input's layers that features read. By default, all that every training document has."""
+    features: Features = Features()
+    classifier: Classifier = Classifier()
+    search: Search = Search()
+    svm: Svm = Svm()
+    cyclic: Cyclic = Cyclic()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        needs = [
+            (self.pruning != "none", self.arch == "joint", "--pruning", "--arch joint"),
+            (self.alpha is not None, self.pruning != "none", "--alpha", "--pruning"),
+            (self.shared_weights, self.arch == "cyclic", "--shared-weights", "--arch cyclic"),
+            (
+                self.order is not None,
+                self.arch in ("pipeline", "cyclic"),
+                "--order",
+                "--arch pipeline or --arch cyclic",
+            ),
+            (self.start != "classifiers", self.arch == "joint", "start", "--arch joint"),
+            (self.mention_task, self.detect_mentions, "mention_task", "--detect-mentions"),
+            (bool(self.layers), not self.detect_mentions, "layers", "given mentions"),
+        ]
+        for given, allowed, option, needed in needs:
+            if given and not allowed:
+                raise ConfigError(f"{option} works only with {needed}", fix="Change one of them.")
+        for option, names in ("--order", self.order), ("tasks", self.tasks):
+            if names is not None and len(set(names)) < len(names):
+                raise ConfigError(f"{option} names a task twice", fix="Name each task once.")
+        return self
+
+    @classmethod
+    def load(cls, source: StrPath) -> "Config":
+        """The configuration in a TOML file, or the one that ships under a name, such as `paper`.
+
+        A file's key `base` names the configuration that it changes.
+        """
+        return cls().changed(_read(source), path=source)
+
+    def changed(
+        self, changes: Mapping[str, Any] | None = None, /, *, path: StrPath | None = None
+    ) -> "Config":
+        """A copy with these changes, in which a table changes only the keys that it has."""
+        try:
+            return Config.model_validate(_merged(self.model_dump(), changes or {}))
+        except ValidationError as error:
+            raise _explained(error, path) from None
+        except ConfigError as error:
+            error.path = path
+            raise
+
+
+def _read(source: StrPath, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    named = {file.stem: file for file in _NAMED.glob("*.toml")}
+    path = Path(source) if Path(source).is_file() else named.get(str(source))
+    if path is None or path.resolve() in seen:
+        raise ConfigError(
+            "is its own base" if path else "there is no such configuration",
+            path=source,
+            fix=f"Name a TOML file, or one of: {', '.join(sorted(named))}.",
+        )
+    try:
+        values = tomllib.loads(TextFile(path, error=ConfigError).text())
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"is not valid TOML: {error}", path=path, fix="Correct it.") from None
+    if (base := values.pop("base", None)) is None:
+        return values
+    beside = path.parent / str(base)
+    return _merged(
+        _read(beside if beside.is_file() else str(base), (*seen, path.resolve())), values
+    )
+
+
+def _merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(values)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = _merged(merged[key], value) if nested else value
+    return merged
+
+
+def _explained(error: ValidationError, path: StrPath | None) -> ConfigError:
+    first = error.errors()[0]
+    keys = [key for key in first["loc"] if isinstance(key, str)]
+    name = ".".join(keys)
+    if first["type"] != "extra_forbidden":
+        return ConfigError(
+            f"{name} cannot be {first['input']!r}", path=path, fix=f"{first['msg']}."
+        )
+    section: Any = Config()
+    for key in keys[:-1]:
+        section = getattr(section, key, Costs())
+    choices = ", ".join(type(section).model_fields)
+    return ConfigError(f"there is no option {name}", path=path, fix=f"Choose from {choices}.")

@@ -1,0 +1,45 @@
+"""Learns on dev how likely each decision is to be right."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtsp import _core, metrics
+from mtsp.learn.compiled import Compiled
+from mtsp.model.answers import Calibration, confidences
+from mtsp.model.parts import KEEP, MENTION
+
+# Where dev is small, the fit stays near the classifier's own probability.
+_RIDGE = 1.0
+
+
+def logistic(support: NDArray[np.float32], right: NDArray[np.bool_]) -> list[float]:
+    """Logistic regression by Newton's method: a weight for each column, and then the bias."""
+    inputs = np.column_stack([support, np.ones(len(support))]).astype(np.float64)
+    prior = np.zeros(inputs.shape[1])
+    prior[0] = 0.5
+    weights = np.zeros_like(prior)
+    for _ in range(25):
+        probabilities = confidences(support, weights.tolist())
+        # einsum sums in one order, where BLAS may depend on its number of threads.
+        gradient = np.einsum("ni,n", inputs, probabilities - right) + _RIDGE * (weights - prior)
+        curvature = np.einsum("ni,n,nj", inputs, probabilities * (1 - probabilities), inputs)
+        step = np.linalg.solve(curvature + _RIDGE * np.eye(len(prior)), gradient)
+        weights -= step / max(1.0, float(np.abs(step).max()))
+    return [round(weight, 4) for weight in weights.tolist()]
+
+
+def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration:
+    """The calibration of each task, from the final outputs of dev."""
+    split, names = compiled.dev, [task.name for task in compiled.tasks]
+    answers = compiled.answers(split, dev)
+    outcomes = metrics.correct_decisions(split.gold, answers, match=compiled.matching(split))
+    kept = np.ones(len(dev.values(0)), dtype=bool)
+    if MENTION in names:
+        at = names.index(MENTION)
+        kept = dev.values(at) == compiled.tasks[at].labels.index(KEEP)
+    calibration = {}
+    for at, name in enumerate(names):
+        known = np.repeat([name in own for own in outcomes], [len(d.mentions) for d in answers])
+        right = np.array([each for own in outcomes for each in own.get(name, ())], dtype=bool)
+        calibration[name] = logistic(dev.support(at, threads)[kept][known], right)
+    return calibration

@@ -1,0 +1,169 @@
+"""A corpus compiled for learning: the classifiers, and every document as a problem.
+
+It depends only on the data and on the feature settings, so many runs can share one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from mtsp import _core, metrics
+from mtsp.config import Config
+from mtsp.document import Document
+from mtsp.document.model import COREF, LINK
+from mtsp.kb import KnowledgeBase
+from mtsp.learn import corpus as annotation
+from mtsp.learn.checkpoints import Checkpoints, digest, fingerprint
+from mtsp.learn.inputs import Inputs, prepare_inputs
+from mtsp.learn.progress import Progress, Step, silent
+from mtsp.metrics.scores import headline
+from mtsp.model import parts, view
+from mtsp.model.answers import Answers
+from mtsp.model.parts import MENTION, Alias, Classifiers, Task
+from mtsp.model.preparation import Prepared, in_order
+
+SHARED_OPTIONS = {
+    *("tasks", "layers", "features", "classifier", "seed"),
+    *("detect_mentions", "mention_task", "encoder"),
+}
+"""The options on which a `Compiled` depends."""
+
+
+class Split(NamedTuple):
+    """Documents in their three forms."""
+
+    gold: Sequence[Document]
+    prepared: Sequence[Prepared]
+    batch: _core.Batch
+    """At the output of classifiers that have not seen them."""
+
+
+@dataclass(frozen=True, repr=False)
+class Compiled:
+    """See the module."""
+
+    key: str
+    """A name for all that went into it."""
+    tasks: tuple[Task, ...]
+    inputs: Inputs
+    kb: KnowledgeBase | None
+    aliases: tuple[Alias, ...]
+    classifiers: Classifiers
+    """Those that saw every training document."""
+    held_out: list[Classifiers]
+    """For each training document, those that did not see it."""
+    train: Split
+    dev: Split
+    """The training documents again, where there are no others."""
+
+    def answers(self, split: Split, batch: _core.Batch) -> list[Document]:
+        """The documents of a split with the answers of `batch`."""
+        documents, detected, _ = zip(*split.prepared, strict=True)
+        kb = None if self.kb is None else self.kb.core
+        return Answers(self.tasks, kb).documents(batch, documents, detected)
+
+    def matching(self, split: Split) -> str:
+        """How a split's predicted mentions are matched with its gold ones."""
+        by_head = all(annotation.matching(gold) == "head" for gold in split.gold)
+        return "head" if self.inputs.detector and by_head else "exact"
+
+    def scores(self, split: Split, batch: _core.Batch) -> metrics.Scores:
+        """The scores of `batch`. Detected mentions count without singletons."""
+        answers, given = self.answers(split, batch), self.inputs.detector is None
+        return metrics.score(split.gold, answers, match=self.matching(split), singletons=given)
+
+    def judge(self, batch: _core.Batch, tasks: Sequence[int], criterion: str) -> float:
+        """How good the outputs of dev are at some tasks, from 0 to 100."""
+        if criterion == "mean":
+            measures = self.scores(self.dev, batch).measures
+            names = (self.tasks[task].name for task in tasks)
+            wanted = ["mentions.f1" if name == MENTION else headline(name) for name in names]
+            if known := [measures[name] for name in wanted if name in measures]:
+                return sum(known) / len(known)
+        mistakes = batch.mistakes()
+        mentions = sum(len(prepared.document.mentions) for prepared in self.dev.prepared)
+        return 100 - 100 * sum(mistakes[task] for task in tasks) / max(len(tasks) * mentions, 1)
+
+
+def folds(count: int, number: int) -> list[list[int]]:
+    """For each fold, the documents outside it. Document `d` is in the fold `d % len(result)`."""
+    number = min(number, count)
+    return [[at for at in range(count) if at % number != fold] for fold in range(number)]
+
+
+def core_corpus(
+    gold: Sequence[Document],
+    prepared: Sequence[Prepared],
+    tasks: Sequence[Task],
+    layers: Sequence[str],
+    kb: _core.KnowledgeBase | None,
+) -> _core.Corpus:
+    """The documents' views, and beside them their gold values."""
+    corpus = _core.Corpus()
+    for truth, (document, detected, vectors) in zip(gold, prepared, strict=True):
+        mentions = annotation.matched(truth, document) if detected else truth.mentions
+        values = annotation.gold_values(truth, mentions, tasks, kb)
+        view.append(corpus, document, layers, detected=detected, vectors=vectors, gold=values)
+    return corpus
+
+
+def _numbered(documents: Sequence[Document]) -> list[Document]:
+    """Ids need not be distinct in training, and scoring pairs documents by them."""
+    ids = {document.id for document in documents}
+    distinct = len(ids) == len(documents)
+    return [
+        in_order(d if distinct else replace(d, id=f"{d.id}#{n}")) for n, d in enumerate(documents)
+    ]
+
+
+def compile_corpus(
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    kb: KnowledgeBase | None,
+    config: Config,
+    *,
+    threads: int,
+    checkpoints: Checkpoints,
+    progress: Progress = silent,
+) -> Compiled:
+    """Train the classifiers, and compile each document with ones that have not seen it."""
+    tasks = annotation.choose_tasks(train, config, kb is not None)
+    names = [task.name for task in tasks]
+    kb = kb if LINK in names else None
+    core_kb = None if kb is None else kb.core
+    train, dev = _numbered([d for d in train if d.mentions]), _numbered(dev)
+    data = digest(fingerprint(train), fingerprint(dev))
+    key = digest(data, core_kb and core_kb.checksum, config.model_dump(include=SHARED_OPTIONS))
+    inputs = prepare_inputs(train, dev, config, data, threads, checkpoints, progress)
+    corpus = core_corpus(train, inputs.train, tasks, inputs.layers, core_kb)
+
+    aliases: tuple[Alias, ...] = ()
+    if core_kb is not None and "aliases" in config.features.groups:
+        found = corpus.aliases(names.index(LINK))
+        aliases = tuple(Alias(name, core_kb.id(entity), docs) for name, entity, docs in found)
+    compiler = parts.compiler(config, tasks, inputs.lexicon, core_kb, aliases)
+    settings = config.classifier, config.seed, threads
+    first_pass = parts.table(_core.FIRST_PASS_BITS)
+    if COREF in names:
+        progress(Step("classifiers", "", 0, len(tasks) + 1))
+        fit_first = partial(compiler.fit_first_pass, corpus, names.index(COREF), *settings)
+        (first_pass,) = checkpoints.tables(f"{key} first pass", lambda: [fit_first()])
+    # A single document cannot be held out: its scores are then in-sample.
+    subsets = folds(len(train), config.classifier.folds) if len(train) > 1 else [[0]]
+    tables = []
+    for at, name in enumerate(names):
+        progress(Step("classifiers", f"{name}, with {len(subsets)} folds", at + 1, len(tasks) + 1))
+        fit = partial(
+            compiler.fit, corpus, at, first_pass, [range(len(train)), *subsets], *settings
+        )
+        tables.append(checkpoints.tables(f"{key} classifier {at}", fit))
+    final, *others = (Classifiers(first_pass, own) for own in zip(*tables, strict=True))
+
+    held_out = [others[at % len(others)] for at in range(len(train))]
+    batch = compiler.compile(corpus, held_out, threads, range(len(train)))
+    train_split = dev_split = Split(train, inputs.train, batch)
+    if dev:
+        corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
+        dev_split = Split(dev, inputs.dev, compiler.compile(corpus, [final] * len(dev), threads))
+    return Compiled(key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split)

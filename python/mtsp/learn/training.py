@@ -1,0 +1,97 @@
+"""From annotated documents to a model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from mtsp.atomic import StrPath
+from mtsp.config import Config
+from mtsp.document import Document
+from mtsp.errors import InputError
+from mtsp.kb import KnowledgeBase
+from mtsp.learn.architectures import Outcome, train_architecture
+from mtsp.learn.calibration import calibrate
+from mtsp.learn.checkpoints import Checkpoints
+from mtsp.learn.compiled import compile_corpus
+from mtsp.learn.learner import Learner
+from mtsp.learn.progress import Progress, silent
+from mtsp.metrics.scores import headline
+from mtsp.model.learned import Learned
+from mtsp.model.model import Model, open_kb, thread_count
+
+
+def configuration(config: Config | StrPath | None, options: Mapping[str, Any]) -> Config:
+    """A configuration, a file or a named one, changed by those options that are not `None`."""
+    if not isinstance(config, Config):
+        config = Config() if config is None else Config.load(config)
+    changes = {name: value for name, value in options.items() if value is not None}
+    if isinstance(order := changes.get("order"), str):
+        changes["order"] = [name.strip() for name in order.split(",")]
+    return config.changed(changes)
+
+
+def _listed(documents: Iterable[Document], role: str) -> list[Document]:
+    listed = list(documents) if isinstance(documents, Iterable) else [documents]
+    if not all(isinstance(document, Document) for document in listed):
+        raise InputError(f"the {role} data are not documents", fix="Pass mtsp.read(path).")
+    return listed
+
+
+def finish(learner: Learner, outcome: Outcome) -> Learned:
+    """Calibrate a trained architecture on dev, and gather all that prediction needs."""
+    compiled, inputs = learner.compiled, learner.compiled.inputs
+    dev = outcome.schedule.run(compiled.dev.batch, learner.search, learner.threads)
+    scores, train = compiled.scores(compiled.dev, dev), compiled.train.gold
+    where = "held-out training documents" if compiled.dev is compiled.train else "dev"
+    if inputs.detector is not None:
+        where += f", detected mentions, {compiled.matching(compiled.dev)} match, no singletons"
+    card = {
+        "data": f"{len(train):,} documents, {sum(len(d.words) for d in train):,} tokens, "
+        f"{sum(len(d.mentions) for d in train):,} mentions",
+        "scores": {
+            where: {headline(t): round(scores[headline(t)], 2) for t in scores.shared_tasks}
+        },
+        "notes": dict(outcome.notes),
+    }
+    return Learned(
+        learner.config,
+        compiled.tasks,
+        inputs.layers,
+        compiled.classifiers,
+        outcome.schedule,
+        calibrate(compiled, dev, learner.threads),
+        compiled.aliases,
+        *(inputs.lexicon_file, inputs.lexicon, inputs.detector, inputs.encoder_checksum),
+        card,
+    )
+
+
+def train(
+    documents: Iterable[Document],
+    *,
+    dev: Iterable[Document] | None = None,
+    kb: KnowledgeBase | StrPath | None = None,
+    config: Config | StrPath | None = None,
+    threads: int = 0,
+    checkpoints: StrPath | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Model:
+    """Learn the tasks that `documents` annotate.
+
+    `config` is a `Config`, a TOML file or the name `paper`, and `options` change its keys, as in
+    `arch="cyclic"` or `svm={"c": 0.01}`. Without `dev`, training is stopped and calibrated on
+    out-of-fold outputs. Each finished part is kept in the folder `checkpoints`, from which a
+    later call with the same data and options resumes. `threads` never changes the model.
+    """
+    config, threads, kb = configuration(config, options), thread_count(threads), open_kb(kb)
+    train, held = _listed(documents, "training"), [] if dev is None else _listed(dev, "dev")
+    if dev is not None and not any(document.mentions and document.tasks for document in held):
+        raise InputError(
+            "the dev documents have no annotated mentions", fix="Name others, or none."
+        )
+    kept = Checkpoints(checkpoints)
+    compiled = compile_corpus(
+        train, held, kb, config, threads=threads, checkpoints=kept, progress=progress
+    )
+    learner = Learner(compiled, config, threads, kept, progress)
+    return Model(finish(learner, train_architecture(learner)), compiled.kb)

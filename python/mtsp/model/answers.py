@@ -1,0 +1,148 @@
+"""Turns the core's outputs into documents."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mtsp import _core
+from mtsp.document import Document, Mention
+from mtsp.document.model import COREF, LINK, TYPE, Candidate
+from mtsp.model.parts import KEEP, MENTION, Task
+
+Calibration = Mapping[str, Sequence[float]]
+"""For each task, the weights of a logistic model of a decision's support, and then its bias."""
+
+# What readers keep of the annotation itself, and which a prediction replaces.
+_ANNOTATION = frozenset({"eid", "other", "minspan", "MIN"})
+
+
+def confidences(support: NDArray[np.float32], weights: Sequence[float]) -> NDArray[np.float64]:
+    """The probability that each decision is right."""
+    odds = (support * np.array(weights[:-1])).sum(axis=1) + weights[-1]
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What to read from an output, and how."""
+
+    tasks: Sequence[Task]
+    kb: _core.KnowledgeBase | None
+    calibration: Calibration | None = None
+    candidates: bool = False
+    nil_threshold: float | None = None
+
+    def _values(self, batch: _core.Batch, at: int, task: Task) -> list[Any]:
+        values: list[int] = batch.values(at).tolist()
+        if task.name == COREF:
+            return values
+        if task.name != LINK:
+            return list(map(task.labels.__getitem__, values))
+        ids = {entity: self._id(entity) for entity in set(values)}
+        return list(map(ids.__getitem__, values))
+
+    def _id(self, entity: int) -> str | None:
+        return None if entity == _core.NIL or self.kb is None else self.kb.id(entity)
+
+    def documents(
+        self,
+        batch: _core.Batch,
+        documents: Sequence[Document],
+        detected: Sequence[bool],
+        threads: int = 1,
+    ) -> list[Document]:
+        """Copies of the compiled documents, with new mentions that hold the batch's answers."""
+        used = [(at, t) for at, t in enumerate(self.tasks) if t.name != LINK or self.kb is not None]
+        values = {task.name: self._values(batch, at, task) for at, task in used}
+        rated = {
+            task.name: confidences(batch.support(at, threads), weights).round(4).tolist()
+            for at, task in used
+            if (weights := (self.calibration or {}).get(task.name))
+        }
+        names = frozenset(values) - {MENTION}
+        further = {
+            name: values[name] for name in values if name not in (COREF, TYPE, LINK, MENTION)
+        }
+        count = sum(len(document.mentions) for document in documents)
+        columns = [values.get(name) or [None] * count for name in (COREF, TYPE, LINK)]
+        rows = zip(*columns, _rows(further, count), _rows(rated, count), strict=True)
+        kept = iter(values.get(MENTION, ()))
+
+        results = []
+        for number, (document, found) in enumerate(zip(documents, detected, strict=True)):
+            mentions = [
+                Mention(
+                    m.start,
+                    m.end,
+                    m.start_char,
+                    m.end_char,
+                    m.text,
+                    cluster,
+                    kind,
+                    link,
+                    m.head,
+                    labels,
+                    confidence,
+                    None,
+                    None,
+                    {k: v for k, v in m.extra.items() if k not in _ANNOTATION} if m.extra else {},
+                    m.parts,
+                )
+                for m, (cluster, kind, link, labels, confidence) in zip(
+                    document.mentions, rows, strict=False
+                )
+            ]
+            if LINK in names and (self.candidates or self.nil_threshold):
+                self._revise_links(batch, number, mentions)
+            if MENTION in values:
+                mentions = _kept(mentions, kept, found)
+            elif found:
+                for mention, source in zip(mentions, document.mentions, strict=True):
+                    mention.confidence[MENTION] = round(source.confidence[MENTION], 4)
+            results.append(replace(document, mentions=mentions, tasks=names, zeros=[]))
+        return results
+
+    def _revise_links(self, batch: _core.Batch, document: int, mentions: list[Mention]) -> None:
+        task = [task.name for task in self.tasks].index(LINK)
+        starts, entities, scores = batch.options(document, task)
+        for mention, (first, end) in zip(mentions, pairwise(starts), strict=True):
+            confidence = mention.confidence.get(LINK, 1.0)
+            others: dict[str | None, float] = {}
+            for entity, score in zip(entities[first:end], scores[first:end], strict=True):
+                if (id := self._id(entity)) != mention.link and score > -math.inf:
+                    others[id] = max(score, others.get(id, score))
+            # The others share what the chosen link leaves, and none outranks it.
+            best = max(others.values(), default=0.0)
+            total = sum(math.exp(score - best) for score in others.values())
+            ranked = [Candidate(mention.link, confidence)] + [
+                Candidate(
+                    id, round(min(confidence, (1 - confidence) * math.exp(s - best) / total), 4)
+                )
+                for id, s in sorted(others.items(), key=lambda item: -item[1])
+            ]
+            if self.candidates:
+                mention.candidates = ranked
+            if mention.link is not None and confidence < (self.nil_threshold or 0):
+                mention.link = None
+                mention.confidence[LINK] = dict(ranked).get(None, 0.0)
+
+
+def _rows(columns: Mapping[str, Sequence[Any]], count: int) -> Iterator[dict[str, Any]]:
+    if not columns:
+        return ({} for _ in range(count))
+    return (dict(zip(columns, row)) for row in zip(*columns.values(), strict=True))  # noqa: B905
+
+
+def _kept(mentions: list[Mention], decisions: Iterator[str], detected: bool) -> list[Mention]:
+    """The mentions that the search kept. A user's own spans are never dropped."""
+    decided = list(zip(mentions, decisions, strict=False))
+    if not detected:
+        for mention in mentions:
+            mention.confidence.pop(MENTION, None)
+        return mentions
+    return [mention for mention, decision in decided if decision == KEEP]

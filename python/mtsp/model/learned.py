@@ -1,0 +1,134 @@
+"""All that training learns, and how it is laid out in a model's folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mtsp import _core
+from mtsp.config import LAYERS, Config
+from mtsp.model.answers import Calibration
+from mtsp.model.detector import Detector
+from mtsp.model.parts import Alias, Classifiers, Stage, Task
+from mtsp.model.schedule import Schedule
+from mtsp.model.storage import Contents
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+LEXICON = "lexicon.bin"
+
+
+@cache
+def bundled_lexicon() -> bytes:
+    """The lexicon with which new models are trained. Each model keeps a copy."""
+    return (BUNDLED / LEXICON).read_bytes()
+
+
+def put_schedule(contents: Contents, schedule: Schedule) -> dict[str, Any]:
+    """Add a schedule's tables to `contents`, and return its description."""
+
+    def put(name: str, stages: tuple[Stage, ...]) -> list[dict[str, Any]]:
+        return [
+            stage._asdict() | {"weights": contents.put(f"{name}{at}", stage.weights)}
+            for at, stage in enumerate(stages)
+        ]
+
+    return {
+        "first": put("first", schedule.first),
+        "stages": put("stage", schedule.stages),
+        "cycles": schedule.cycles,
+        "random_seed": schedule.random_seed,
+    }
+
+
+def get_schedule(contents: Contents, description: Mapping[str, Any]) -> Schedule:
+    """The schedule that `put_schedule` added."""
+    table = cache(contents.get)
+
+    def get(name: str) -> tuple[Stage, ...]:
+        return tuple(
+            Stage(table(stage["weights"]), tuple(stage["free"]), tuple(stage["visible"]))
+            for stage in description[name]
+        )
+
+    cycles = min(description["cycles"], 1000)
+    return Schedule(get("stages"), cycles, get("first"), description["random_seed"])
+
+
+def put_detector(contents: Contents, detector: Detector) -> dict[str, Any]:
+    """Add a detector's arrays to `contents`, and return its description."""
+    contents.arrays |= {f"detector.{name}": array for name, array in detector.to_arrays().items()}
+    return detector.describe()
+
+
+def get_detector(
+    contents: Contents, description: Mapping[str, Any], lexicon: _core.Lexicon | None
+) -> Detector:
+    """The detector that `put_detector` added."""
+    own = {name.removeprefix("detector."): array for name, array in contents.arrays.items()}
+    return Detector.from_arrays(description, own, lexicon)
+
+
+@dataclass(frozen=True, repr=False)
+class Learned:
+    """A model without its knowledge base."""
+
+    config: Config
+    tasks: tuple[Task, ...]
+    layers: tuple[str, ...]
+    """The layers that features read: the input's, or else the detector's."""
+    classifiers: Classifiers
+    schedule: Schedule
+    calibration: Calibration
+    aliases: tuple[Alias, ...]
+    lexicon_file: bytes | None
+    lexicon: _core.Lexicon | None
+    detector: Detector | None
+    encoder_checksum: str | None = None
+    card: Mapping[str, Any] = field(default_factory=dict)
+    """What `mtsp info` says beyond the above: data, scores, credit, licence, limits."""
+
+    def contents(self) -> Contents:
+        """The model as a folder holds it."""
+        contents = Contents(files={LEXICON: self.lexicon_file} if self.lexicon_file else {})
+        contents.put("first_pass", self.classifiers.first_pass)
+        contents.description = {
+            "written_by": _core.__version__,
+            "card": self.card,
+            "config": self.config.model_dump(),
+            "tasks": [task._asdict() for task in self.tasks],
+            "layers": self.layers,
+            "classifiers": [
+                contents.put(f"classifier{at}", weights)
+                for at, weights in enumerate(self.classifiers.tasks)
+            ],
+            "schedule": put_schedule(contents, self.schedule),
+            "calibration": self.calibration,
+            "detector": self.detector and put_detector(contents, self.detector),
+            "encoder_checksum": self.encoder_checksum,
+            "aliases": [f"{a.key:x} {len(a.documents)} {a.id}" for a in self.aliases],
+        }
+        return contents
+
+    @classmethod
+    def of(cls, contents: Contents) -> "Learned":
+        """The reverse of `contents`. Damage raises what `storage.refusing` catches."""
+        own = contents.description
+        lexicon_file = contents.files.get(LEXICON)
+        lexicon = None if lexicon_file is None else _core.Lexicon(lexicon_file)
+        aliases = (line.split(" ", 2) for line in own["aliases"])
+        return cls(
+            Config().changed(own["config"]),
+            tuple(Task(str(t["name"]), tuple(map(str, t["labels"]))) for t in own["tasks"]),
+            tuple(layer for layer in LAYERS if layer in own["layers"]),
+            Classifiers(contents.get("first_pass"), tuple(map(contents.get, own["classifiers"]))),
+            get_schedule(contents, own["schedule"]),
+            {task: list(map(float, weights)) for task, weights in own["calibration"].items()},
+            # Features tell one, two and more documents apart, and weigh no more than these.
+            tuple(Alias(int(key, 16), id, [0] * min(int(n), 10**4)) for key, n, id in aliases),
+            lexicon_file,
+            lexicon,
+            own["detector"] and get_detector(contents, own["detector"], lexicon),
+            own["encoder_checksum"],
+            dict(own["card"]),
+        )

@@ -1,0 +1,288 @@
+"""A trained model, with the knowledge base that it links against."""
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import deepcopy
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mtsp import _core
+from mtsp.atomic import StrPath
+from mtsp.config import Config
+from mtsp.document import Document
+from mtsp.document.model import COREF, LINK
+from mtsp.document.text import from_text
+from mtsp.errors import ConfigError, InputError, ModelError, MtspWarning
+from mtsp.kb import KnowledgeBase
+from mtsp.model import parts, view
+from mtsp.model.answers import Answers
+from mtsp.model.detector import Detector
+from mtsp.model.encoder import Encoder
+from mtsp.model.learned import BUNDLED, Learned
+from mtsp.model.nil import NilClusterer
+from mtsp.model.preparation import Mentions, Preparation, Prepared
+from mtsp.model.storage import DESCRIPTION, Contents, refusing
+
+_BATCH_TOKENS = 16_000
+
+
+class Explanation(NamedTuple):
+    """Why a decision was made."""
+
+    text: str
+    """The mention."""
+    chosen: str | None
+    runner_up: str | None
+    """For coreference both are an antecedent's text, or `None` for a new cluster."""
+    features: list[tuple[str, float]]
+    """Each template and what it gave the chosen value over the runner-up, the largest first."""
+
+
+def open_kb(kb: KnowledgeBase | StrPath | None) -> KnowledgeBase | None:
+    """The knowledge base, opened unless it is open."""
+    return kb if kb is None or isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
+
+
+def thread_count(threads: int) -> int:
+    """The number of threads that `threads` asks for, where 0 is one for each core."""
+    if not 0 <= threads <= 1024:
+        raise ConfigError(f"cannot use {threads} threads", fix="Use 1 to 1024, or 0 for all cores.")
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return threads or len(cores) or os.cpu_count() or 1
+
+
+class Model:
+    """Finds clusters, types and links. Get one from `mtsp.load` or `mtsp.train`.
+
+    Threads may share a model. It pickles with its weights, and with its knowledge base's path.
+    """
+
+    def __init__(self, learned: Learned, kb: KnowledgeBase | None = None) -> None:
+        self._learned, self._kb = learned, kb
+        self._compiler = parts.compiler(
+            learned.config, learned.tasks, learned.lexicon, self._core_kb, learned.aliases
+        )
+        self._prepare = Preparation(
+            learned.layers,
+            learned.detector,
+            learned.config.mention_task,
+            self._encode if learned.config.encoder else None,
+            _bundled_detector,
+        )
+
+    def __repr__(self) -> str:
+        return f"Model({self.config.arch}, tasks {', '.join(self.tasks)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self._learned.contents(), self._kb)
+
+    @property
+    def config(self) -> Config:
+        """The configuration that it was trained with."""
+        return self._learned.config
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        """The tasks that it learned. It links only where it has a knowledge base."""
+        return tuple(task.name for task in self._learned.tasks if task.name != parts.MENTION)
+
+    @property
+    def kb(self) -> KnowledgeBase | None:
+        """The knowledge base that it links against."""
+        return self._kb
+
+    @property
+    def _core_kb(self) -> _core.KnowledgeBase | None:
+        return None if self._kb is None else self._kb.core
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        encoder = Encoder(self.config.encoder or "")
+        if encoder.checksum != self._learned.encoder_checksum:
+            raise ModelError(
+                f"the encoder {encoder.name!r} is not the one that the model was trained with",
+                fix="Restore that encoder, or train the model again.",
+            )
+        return encoder
+
+    def _encode(self, documents: Sequence[Document]) -> list[view.Vectors]:
+        return self._encoder.encode([document.words for document in documents])
+
+    def info(self) -> dict[str, Any]:
+        """The model's card, as JSON values."""
+        learned = self._learned
+        given = ", ".join(("words", "mentions", *learned.layers))
+        return {
+            "architecture": self.config.arch,
+            "tasks": list(self.tasks),
+            "labels": {
+                t.name: list(t.labels) for t in learned.tasks if t.labels and t.name in self.tasks
+            },
+            "input": given if learned.detector is None else "text or words; mentions are optional",
+            "encoder": self.config.encoder,
+            **deepcopy(learned.card),
+            "config": self.config.model_dump(mode="json"),
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as a folder, whole or not at all. The knowledge base stays out of it."""
+        self._learned.contents().write(path)
+
+    def __call__(self, text: str | Document, **options: Any) -> Document:
+        """One document's prediction. The options are those of `predict`."""
+        options.setdefault("threads", 1)
+        return next(self.predict([text], **options))
+
+    def predict(
+        self,
+        documents: Iterable[str | Document],
+        *,
+        mentions: Mentions | None = None,
+        threads: int = 0,
+        candidates: bool = False,
+        nil_threshold: float | None = None,
+    ) -> Iterator[Document]:
+        """A new document for each text or document, in order and as a stream.
+
+        The mentions are the input's where it has any, and are detected otherwise, unless `mentions`
+        says `given` or `detect`. The input's clusters, types and links are never read. `candidates`
+        lists each mention's ranked link candidates. A link whose confidence is below
+        `nil_threshold` becomes NIL.
+        """
+        if mentions not in (None, "given", "detect"):
+            raise ConfigError(f"mentions cannot be {mentions!r}", fix="Use given or detect.")
+        if nil_threshold is not None and not 0 <= nil_threshold <= 1:
+            raise ConfigError(f"the NIL threshold {nil_threshold} is not between 0 and 1")
+        if (candidates or nil_threshold) and (self._kb is None or LINK not in self.tasks):
+            raise ConfigError(
+                "candidates and the NIL threshold need links",
+                fix="Name a knowledge base (--kb), and a model that was trained with one.",
+            )
+        learned = self._learned
+        answers = Answers(
+            learned.tasks, self._core_kb, learned.calibration, candidates, nil_threshold
+        )
+        items = [documents] if isinstance(documents, str | Document) else documents
+        return self._stream(_batches(items), mentions, thread_count(threads), answers)
+
+    def _solve(
+        self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
+    ) -> tuple[list[Prepared], _core.Batch]:
+        learned, corpus = self._learned, _core.Corpus()
+        prepared = self._prepare(documents, mentions, threads)
+        for document, detected, vectors in prepared:
+            view.append(corpus, document, learned.layers, detected=detected, vectors=vectors)
+        classifiers = [learned.classifiers] * len(prepared)
+        batch = self._compiler.compile(corpus, classifiers, threads, named=named)
+        return prepared, learned.schedule.run(batch, parts.Search.of(self.config), threads)
+
+    def _stream(
+        self,
+        batches: Iterator[list[Document]],
+        mentions: Mentions | None,
+        threads: int,
+        answers: Answers,
+    ) -> Iterator[Document]:
+        clusterer = NilClusterer()
+        for prepared, batch in self._solved(batches, mentions, threads):
+            documents, detected, _ = zip(*prepared, strict=True)
+            for document in answers.documents(batch, documents, detected):
+                yield clusterer.assign(document)
+
+    def _solved(
+        self, batches: Iterator[list[Document]], mentions: Mentions | None, threads: int
+    ) -> Iterator[tuple[list[Prepared], _core.Batch]]:
+        """With several threads, the core works on later batches while Python reads and writes."""
+        if threads == 1:
+            yield from (self._solve(batch, mentions, 1, False) for batch in batches)
+            return
+        pending: deque[Future[tuple[list[Prepared], _core.Batch]]] = deque()
+        executor = ThreadPoolExecutor(2)
+        try:
+            for batch in batches:
+                pending.append(executor.submit(self._solve, batch, mentions, threads, False))
+                if len(pending) > 2:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
+
+    def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
+        """The features behind one decision. `mention` is a place in the prediction's mentions."""
+        if task not in self.tasks:
+            raise ConfigError(
+                f"there is no task {task!r}", fix=f"Choose from {', '.join(self.tasks)}."
+            )
+        learned = self._learned
+        ((source, detected, _),), batch = self._solve(next(_batches([document])), None, 1, True)
+        names = [own.name for own in learned.tasks]
+        places = list(range(len(source.mentions)))
+        if detected and parts.MENTION in names:
+            keep = learned.tasks[names.index(parts.MENTION)].labels.index(parts.KEEP)
+            places = (batch.values(names.index(parts.MENTION)) == keep).nonzero()[0].tolist()
+        if not 0 <= mention < len(places):
+            raise ConfigError(f"there is no mention {mention} among the document's {len(places)}")
+        at, place = names.index(task), places[mention]
+
+        def shown(value: int) -> str | None:
+            if task == COREF:
+                return None if value == place else source.mentions[value].text
+            if task == LINK:
+                return None if value == _core.NIL or self._kb is None else self._kb.core.id(value)
+            return learned.tasks[at].labels[value]
+
+        stage, classifier = learned.schedule.deciding(at), learned.classifiers.tasks[at]
+        chosen, rival, features = batch.explain(0, place, at, stage, classifier)
+        ranked = sorted((f for f in features if abs(f[1]) > 1e-6), key=lambda f: -abs(f[1]))
+        return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
+
+
+def _batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    tokens = 0
+    for number, item in enumerate(items):
+        if not isinstance(item, str | Document):
+            raise InputError(
+                f"cannot analyse a {type(item).__name__}",
+                fix="Give texts, or documents from mtsp.read.",
+            )
+        batch.append(from_text(item, id=str(number)) if isinstance(item, str) else item)
+        tokens += len(batch[-1].words) + 20
+        if tokens >= _BATCH_TOKENS:
+            yield batch
+            batch, tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _restore(contents: Contents, kb: KnowledgeBase | None) -> Model:
+    return Model(Learned.of(contents), kb)
+
+
+@cache
+def _bundled_detector() -> Detector | None:
+    return load()._learned.detector if (BUNDLED / DESCRIPTION).is_file() else None
+
+
+def load(path: StrPath | None = None, *, kb: KnowledgeBase | StrPath | None = None) -> Model:
+    """The model in a folder, or the bundled English one. It links only if `kb` is given."""
+    folder, opened = BUNDLED if path is None else path, open_kb(kb)
+    contents = Contents.read(folder)
+    with refusing(Path(folder, DESCRIPTION)):
+        model = _restore(contents, opened)
+        # Parts that do not fit each other show now, and not in the middle of someone's corpus.
+        if model.config.encoder is None:
+            with warnings.catch_warnings(action="ignore"):
+                model(from_text("", spans=()), mentions="given")
+    if opened is not None and LINK not in model.tasks:
+        warnings.warn(
+            "the model was trained without links, so the knowledge base is not used",
+            MtspWarning,
+            stacklevel=2,
+        )
+    return model
