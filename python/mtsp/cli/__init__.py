@@ -12,8 +12,12 @@ import typer
 from mtsp.cli.check import check
 from mtsp.cli.convert import convert
 from mtsp.cli.data import data
+from mtsp.cli.demo import demo
 from mtsp.cli.evaluate import evaluate
+from mtsp.cli.info import info
 from mtsp.cli.kb import kb
+from mtsp.cli.predict import explain, predict
+from mtsp.cli.train import train
 from mtsp.errors import MtspError
 
 app = typer.Typer(
@@ -23,11 +27,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(convert)
-app.command()(check)
+for command in demo, predict, train, evaluate, explain, info, convert, check:
+    app.command()(command)
 app.add_typer(kb, name="kb")
 app.add_typer(data, name="data")
-app.command()(evaluate)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,16 @@
+"""The options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Sources = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or -.")]
+Kb = Annotated[str | None, typer.Option("--kb", metavar="KB", help="A knowledge base's folder.")]
+ModelFolder = Annotated[
+    str | None, typer.Option("--model", metavar="MODEL", help="By default the bundled model.")
+]
+Threads = Annotated[int, typer.Option(metavar="N", help="0 is one for each core.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")]
+ConfigFile = Annotated[
+    str | None, typer.Option("--config", metavar="FILE.toml", help="Further options, or `paper`.")
+]

@@ -1,0 +1,79 @@
+"""`mtsp predict` and `mtsp explain`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from mtsp import formats
+from mtsp.cli.display import counted
+from mtsp.cli.inputs import Inputs, with_inputs
+from mtsp.cli.options import Kb, ModelFolder, Sources, Threads
+from mtsp.errors import InputError
+from mtsp.formats.registry import WRITABLE
+
+
+@with_inputs
+def predict(
+    sources: Sources,
+    out: Annotated[str, typer.Option(metavar="FILE", help="Its extension gives its format.")],
+    inputs: Inputs,
+    model: ModelFolder = None,
+    kb: Kb = None,
+    mentions: Annotated[
+        str | None,
+        typer.Option(metavar="given|detect", help="By default the input's, where it has any."),
+    ] = None,
+    candidates: Annotated[
+        bool, typer.Option("--candidates", help="List each mention's ranked link candidates.")
+    ] = False,
+    nil_threshold: Annotated[
+        float | None, typer.Option(metavar="P", help="Links with less confidence become NIL.")
+    ] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"The output's format: {', '.join(WRITABLE)}."),
+    ] = None,
+    threads: Threads = 0,
+) -> None:
+    """Find clusters, types and links. It links only with --kb."""
+    from mtsp.model.model import load
+
+    options: dict[str, Any] = {
+        "mentions": mentions,
+        "candidates": candidates,
+        "nil_threshold": nil_threshold,
+        "threads": threads,
+    }
+    predictions = load(model, kb=kb).predict(inputs.read(sources), **options)
+    formats.write(predictions if out == "-" else counted(predictions), out, format=to)
+
+
+@with_inputs
+def explain(
+    sources: Sources,
+    mention: Annotated[int, typer.Option(metavar="N", help="Its place in the prediction, from 0.")],
+    inputs: Inputs,
+    task: Annotated[str, typer.Option(metavar="NAME", help="coref, type, link.")] = "coref",
+    document: Annotated[
+        str | None, typer.Option(metavar="ID", help="By default the first.")
+    ] = None,
+    model: ModelFolder = None,
+    kb: Kb = None,
+) -> None:
+    """Show the features that made one decision."""
+    from mtsp.model.model import load
+
+    loaded = load(model, kb=kb)
+    found = next((own for own in inputs.read(sources) if document in (None, own.id)), None)
+    if found is None:
+        raise InputError(f"there is no document {document!r}", fix="`mtsp convert` shows the ids.")
+    result = loaded.explain(found, mention, task)
+    nothing = {"coref": "a new cluster", "link": "NIL"}.get(task)
+    chosen, second = (nothing if value is None else repr(value) for value in result[1:3])
+    print(
+        f"{result.text!r}: {chosen}, over {second}"
+        if result.features
+        else f"{result.text!r}: {chosen}"
+    )
+    for name, weight in result.features:
+        print(f"{weight:+8.3f}  {name}")
