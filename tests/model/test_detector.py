@@ -146,6 +146,13 @@ def test_any_text_gets_trees_and_mentions_that_do_not_cross(detector):
         check_structure(document)
 
 
+def test_no_mention_starts_or_ends_with_an_emoji(detector):
+    texts = [from_text("🎉 old dog saw the ❤ boat of 🎉 🎉"), word_salad(600)]
+    for document in annotate(detector, texts, threshold=0.05):
+        edges = {t for m in document.mentions for t in (m.start, m.end - 1)}
+        assert edges and not {"🎉", "❤"} & {document.words[token] for token in edges}
+
+
 def test_a_higher_threshold_only_removes_the_less_likely_mentions(detector):
     (many,) = annotate(detector, [word_salad(400)], threshold=0)
     bar = sorted(m.confidence["mention"] for m in many.mentions)[-20]

@@ -41,6 +41,21 @@ pub struct Proposal {
     pub sides: [(usize, Vec<f32>); 2],
 }
 
+impl Proposal {
+    /// Moves each boundary that falls on an emoji inwards, and refuses one as the head. Corpora
+    /// have too few to learn that from.
+    pub fn without_emoji(mut self, is_emoji: impl Fn(usize) -> bool) -> Option<Self> {
+        let [(first, starts), (head, lasts)] = &mut self.sides;
+        for at in (1..starts.len()).filter(|at| is_emoji(*first + at - 1)) {
+            starts[at] += std::mem::take(&mut starts[at - 1]);
+        }
+        for at in (1..lasts.len()).rev().filter(|at| is_emoji(*head + at)) {
+            lasts[at - 1] += std::mem::take(&mut lasts[at]);
+        }
+        (!is_emoji(self.head)).then_some(self)
+    }
+}
+
 /// Gives each proposal of one sentence, the likeliest first, its best span that crosses no earlier
 /// one. A later choice never changes an earlier one, so a higher threshold only removes mentions.
 /// Each span comes with the probability of its boundaries.

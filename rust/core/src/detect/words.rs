@@ -27,6 +27,7 @@ pub struct Word {
     pub recurrence: u8,
     /// Bits for whether those uses differ in the word before, in the word after, and in shape.
     pub variety: u8,
+    pub is_emoji: bool,
 }
 
 /// The number of values of [`Word::recurrence`].
@@ -64,6 +65,8 @@ impl Word {
             entry,
             recurrence: 0,
             variety: 0,
+            is_emoji: word
+                .starts_with(|c| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')),
         }
     }
 }

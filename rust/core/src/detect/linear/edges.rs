@@ -30,7 +30,8 @@ pub fn delimit(sentence: &mut Sentence, gold: &[Gold], model: &mut impl Model) {
             (if side == 0 { head + 1 - stops.len() } else { head }, stops)
         });
         if gold.is_empty() {
-            proposals.push(Proposal { head, probability, sides });
+            let proposal = Proposal { head, probability, sides };
+            proposals.extend(proposal.without_emoji(|at| sentence.at(at).word.is_emoji));
         }
     }
     let chosen = spans::choose(&mut proposals).into_iter();

@@ -241,7 +241,8 @@ impl Network {
                     softmax(&mut scores);
                     (first, scores)
                 });
-                proposals.push(Proposal { head, probability, sides });
+                let proposal = Proposal { head, probability, sides };
+                proposals.extend(proposal.without_emoji(|at| batch.tokens[at].is_emoji));
             }
             found.extend(spans::choose(&mut proposals).into_iter().map(|chosen| chosen.0));
         }

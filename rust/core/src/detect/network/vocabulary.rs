@@ -17,6 +17,7 @@ pub struct Token<'a> {
     pub rows: [u32; SLOTS],
     pub entry: Option<Entry>,
     pub vector: &'a [i8],
+    pub is_emoji: bool,
 }
 
 /// The hashed facts that have a row. Slot `k`'s row for any other fact is row `k`.
@@ -63,6 +64,7 @@ impl Vocabulary {
             Token {
                 rows,
                 entry: word.entry,
+                is_emoji: word.is_emoji,
                 vector: &text.vectors[at * text.width..][..text.width],
             }
         };
