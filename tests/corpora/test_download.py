@@ -82,6 +82,7 @@ def test_litbank_is_converted(publish, tmp_path):
     files = [("dev", f"tsv/1_brat{s}", sample(f"novel{s}").encode()) for s in (".txt", ".ann")]
     document = one(publish("litbank", files)(tmp_path / "out")["dev"])
     assert (document.id, clusters(document)[1]) == ("1", [(3, 4), (7, 9)])
+    assert one(tmp_path / "out") == document
 
 
 @pytest.mark.parametrize(

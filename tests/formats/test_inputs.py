@@ -5,6 +5,7 @@ import lzma
 import re
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 
@@ -69,6 +70,28 @@ def test_what_is_not_readable_text_is_refused_by_name(data, cause, tmp_path):
         one(save(tmp_path / "a.txt", data))
 
 
+@pytest.mark.parametrize("name", ["brat.ann", "brat.txt", "edl.tab", "story.tsv", "news.apf.xml"])
+def test_decomposed_accents_still_match(name, tmp_path):
+    save(edited(tmp_path, name, "ë", "ë"), unicodedata.normalize("NFD", sample(name)))
+    name = name.replace(".txt", ".ann")
+    assert clusters(one(tmp_path / name)) == clusters(one(SAMPLES / name))
+
+
+def test_numbers_as_data_frames_and_spreadsheets_write_them_are_read(tmp_path):
+    assert one(edited(tmp_path, "story.jsonl", ": 9,", ": 9.0,")) == one(SAMPLES / "story.jsonl")
+    assert one(edited(tmp_path, "edl.tab", "1.0", "0,5")).mentions[0].confidence == {"link": 0.5}
+    with pytest.raises(InputError, match="Between tabs"):
+        one(save(tmp_path / "edl.tab", sample("edl.tab").replace("\t", ";")))
+
+
+@pytest.mark.parametrize(
+    ("name", "doubt"), [("a.csv", "as plain text"), ("a.conllu", "no documents")]
+)
+def test_a_doubtful_file_gets_a_warning(name, doubt, tmp_path):
+    with pytest.warns(MtspWarning, match=doubt):
+        list(mtsp.read(save(tmp_path / name, "# id,text\n")))
+
+
 def test_an_encoding_can_be_named(tmp_path):
     path = save(tmp_path / "a.txt", "Анна уехала".encode("cp1251"))
     assert one(path, encoding="cp1251").words == ["Анна", "уехала"]
@@ -93,12 +116,12 @@ def test_documents_do_not_depend_on_where_blocks_end(tmp_path, monkeypatch):
 def test_a_folder_gives_its_documents_in_order_and_each_once(tmp_path):
     for name in ("brat.ann", "brat.txt", "edl.tab", "forum.xml", "news.apf.xml", "news.sgm"):
         save(tmp_path / name, sample(name))
-    for name in ("b/x.txt", "a/x.TXT", "README.md", ".hidden", "annotation.conf"):
+    for name in ("b/x.txt", "b/notice-1.txt", "a/x.TXT", "README.md", ".hidden", "annotation.conf"):
         save(tmp_path / name, "Ann left.")
     save(tmp_path / "photo.jpg", b"\xff\xd8\0\0")
-    with pytest.warns(MtspWarning, match="left out 1 file.*photo.jpg"):
+    with pytest.warns(MtspWarning, match="left out the files.*photo.jpg"):
         ids = [document.id for document in mtsp.read(tmp_path)]
-    assert ids == ["forum", "brat", "NEWS_1", "a/x", "b/x"]
+    assert ids == ["forum", "brat", "NEWS_1", "a/x", "b/notice-1", "b/x"]
 
 
 def test_an_empty_folder_a_missing_file_and_an_unknown_format_are_errors(tmp_path):

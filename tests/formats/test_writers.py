@@ -70,6 +70,8 @@ def test_conll2012_keeps_its_lines_and_columns(name, tmp_path):
     assert cells(text, 10) == cells(sample(name), 10)
     assert clusters(one(tmp_path / "a.conll")) == clusters(predicted(document))
     assert {m.type for m in one(tmp_path / "a.conll").mentions} == {"a_b"}
+    untyped = replace(document, mentions=[], tasks=frozenset({"coref"}))
+    assert cells(written(untyped, tmp_path / "a.conll"), -1) == cells(sample(name), -1)
 
 
 def test_tac_offsets_include_their_end_and_nil_ids_differ_between_documents(tmp_path):

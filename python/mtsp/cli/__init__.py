@@ -3,6 +3,7 @@
 A command imports its work when it runs, so that every other command starts without it.
 """
 
+import io
 import os
 import sys
 import warnings
@@ -49,6 +50,8 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def main() -> None:
     """Run the command line. Bad input or usage ends with one message and status 2."""
     warnings.showwarning = _show_warning
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="mtsp")
     except MtspError as error:

@@ -49,11 +49,12 @@ def _read_links(path: StrPath, beside: Source) -> Links:
     links: Links = {}
     with closing(beside.beside(path)) as source:
         for number, line in source.filled_lines():
-            cells = line.split()
+            cells = line.rsplit(maxsplit=3)
             if len(cells) < 4 or not (cells[-1].isdecimal() and len(cells[-1]) < 10):
                 fix = "Give links, document id, entity id and the offset of the head."
                 raise source.error(number, f"cannot read {shown(line)}", fix)
-            link = standoff.link_id(cells[0]) if "://" in cells[0] else None
+            best = cells[0].split(maxsplit=1)[0]
+            link = standoff.link_id(best) if "://" in best else None
             links.setdefault(cells[-3], {})[int(cells[-1])] = link
     return links
 

@@ -10,10 +10,10 @@ from mtsp.formats.folder import MARKER
 from mtsp.formats.source import split_name
 from mtsp.textio import STDIN, StrPath
 
+# Capitals tell a folder's own notes from documents such as `notice-12.txt`.
 _ABOUT = re.compile(
-    r"(?:readme|licen[cs]e|notice|copying)(?:[-_]\w+)?(?:\.(?:md|txt|rst))?"
-    r"|.*\.conf|thumbs\.db|desktop\.ini|.*~",
-    re.IGNORECASE,
+    r"(?:(?:README|LICEN[CS]E|NOTICE|COPYING)(?:-[A-Z]+)?|SOURCE|(?i:readme))(?:\.md|\.txt|\.rst)?"
+    r"|(?i:.*\.conf|thumbs\.db|desktop\.ini|.*~)"
 )
 _LINKS = "acetowiki"
 

@@ -175,7 +175,10 @@ def _mention_records(record: Record, key: str, faults: Faults, line: int) -> lis
         are_sound, wanted = _MENTION_VALUES[field]
         if not are_sound([value for item in items if (value := item.get(field)) is not None]):
             for index, item in enumerate(items):
-                if item.get(field) is not None and not are_sound([item[field]]):
+                # A data frame writes 2.0 for 2 in a column that has gaps.
+                if type(value := item.get(field)) is float and value.is_integer():
+                    item[field] = int(value)
+                if value is not None and not are_sound([item[field]]):
                     cause = f'{key}[{index}] has "{field}": {shown(item[field])}'
                     faults.add(line, cause, f"Give {wanted}.")
     faults.settle()

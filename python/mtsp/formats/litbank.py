@@ -6,7 +6,7 @@ from functools import partial
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, TYPE
 from mtsp.formats import build, standoff
-from mtsp.formats.source import Faults, Pending, Source, shown
+from mtsp.formats.source import Budget, Faults, Pending, Source, shown
 from mtsp.textio import split_lines
 
 # Copular and appositive links are not coreference in LitBank's scheme.
@@ -38,11 +38,11 @@ def _parse(source: Source) -> Document:
     source.check_count(text.count(" ") + text.count("\n"), 1)
     sentences = [words for line in split_lines(text) if (words := line.split())]
     document = build.from_sentences(source.id, sentences)
-    faults = Faults(source)
+    faults, budget = Faults(source), Budget(source, 1)
     mentions: dict[str, Mention] = {}
     entities: dict[str, tuple[int, str]] = {}
     for number, line in source.filled_lines():
-        source.check_count(number // 4, 1, "mentions")
+        budget.spend(line)
         cells = line.split()
         if cells[:1] == ["MENTION"] and len(cells) >= 9 and cells[1] not in mentions:
             try:

@@ -81,7 +81,7 @@ def read(
             fix = "Name the files themselves, or give --format."
             report(InputError(f"no file is in a format that mtsp knows: {names}", fix=fix))
         else:
-            message = f"left out {len(ignored)} files in no known format: {names}"
+            message = f"left out the files in no known format ({len(ignored)}): {names}"
             warnings.warn(message, MtspWarning, stacklevel=2)
 
 
@@ -98,10 +98,13 @@ def _is_foreign(file: File, source: Source) -> bool:
 def _results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
     try:
         source.format = format or recognise(source)
+        line = 0
         for line, parse in registry.reader(source.format)(source):
             try:
                 yield line, parse()
             except InputError as error:
                 yield line, error
+        if not line:
+            source.warn(None, "holds no documents")
     except InputError as error:
         yield 0, error

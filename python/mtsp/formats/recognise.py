@@ -27,7 +27,9 @@ _MARKUP = {
     "tac-queries": r"<kbpentlink\b",
     "sgml": r"<(?:DOC|doc)(?:>|\s+id=)",
 }
-_TAC_ROW = re.compile(r"^\S+\s+\S+\s+(?:PER|ORG|GPE|LOC|FAC)\b|\S:[0-9]+-[0-9]+\s|\sNIL[0-9]+\b")
+_TAC_ROW = re.compile(
+    r"^\S+\s+\S+\s+(?:PER|ORG|GPE|LOC|FAC)\b|[^\s:]:[0-9]+-[0-9]+[\t ,;\x22]|\sNIL[0-9]+\b"
+)
 
 
 def recognise(source: Source) -> str:

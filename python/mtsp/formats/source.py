@@ -25,6 +25,7 @@ from mtsp.textio import (
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 1000
 _HEAD = 1 << 16
+_CELLS_A_TOKEN = 10
 _MOST_FAULTS = 1000
 
 
@@ -34,9 +35,9 @@ class Limits:
 
     tokens: int = 1_500_000
     """Tokens in one document, and also its mentions."""
-    document_mb: float = 100
+    document_mb: float = 200
     """One document as its file stores it."""
-    line_mb: float = 100
+    line_mb: float = 200
     nesting: int = 100
     """Mentions over one token, and the depth of JSON, XML and parse trees."""
     decompressed_mb: float = 2000
@@ -133,7 +134,9 @@ class Source:
         return Source(path, self.limits, self.encoding)
 
     def _namesakes(self, suffix: str) -> Iterator[Path]:
-        stem = re.sub(r"(?i)\.apf$", "", split_name(self.path)[0])
+        stem = split_name(self.path)[0]
+        if suffix == ".sgm":
+            stem = re.sub(r"(?i)\.apf$", "", stem)
         for packing in ("", *COMPRESSED_SUFFIXES):
             for ending in (suffix + packing, (suffix + packing).upper()):
                 yield Path(self.path).with_name(stem + ending)
@@ -224,6 +227,24 @@ class Source:
                 f"{what} nest more than {self.limits.nesting} deep",
                 "Look for a missing closing bracket, or raise --max-nesting.",
             )
+
+
+class Budget:
+    """Holds the lines of one document to the limits, before they are split into cells."""
+
+    def __init__(self, source: Source, first: int) -> None:
+        self._source, self._first = source, first
+        self._size = self._cells = 0
+
+    def spend(self, line: str) -> None:
+        source, most = self._source, self._source.limits.tokens
+        self._size += len(line)
+        source.check_size(self._size, self._first)
+        # A short cell takes twenty times its size in memory, which only a large document feels.
+        if self._size > most and self._size > _HEAD:
+            cells = len(line.split(maxsplit=most)) + sum(map(line.count, ("\t\t", *"(|;")))
+            self._cells += cells
+            source.check_count(max(cells, self._cells // _CELLS_A_TOKEN), self._first)
 
 
 class Faults:

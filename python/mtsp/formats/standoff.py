@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from mtsp.document import Document
@@ -19,8 +20,9 @@ _WIKI = re.compile(r"https?://[\w.]*wiki(?:pedia|data)\.org/(?:wiki|entity)/(.+)
 
 
 def same_text(quoted: str, found: str) -> bool:
-    """Whether a file's quotation of a span is the span, however it is spaced."""
-    return "".join(quoted.split()) == "".join(found.split())
+    """Whether a file's quotation of a span is the span, however it is spaced and accented."""
+    one, other = "".join(quoted.split()), "".join(found.split())
+    return one == other or normalize("NFC", one) == normalize("NFC", other)
 
 
 def _trimmed(text: str, first: int, last: int) -> tuple[int, int]:
@@ -116,8 +118,8 @@ def _from_crlf(text: str) -> Callable[[int], int]:
 def counted(text: str, quotes: Sequence[tuple[int, int, str]]) -> tuple[str, Callable[[int], int]]:
     """The text, and how to turn a file's offsets into its code points.
 
-    Editors change line ends and add byte-order marks, and Java counts an emoji twice. Of those
-    readings, the first is taken under which most spans are the text that the file quotes.
+    Editors change line ends, accents and byte-order marks, and Java counts an emoji twice. Of
+    those readings, the first is taken under which most spans are the text that the file quotes.
     """
 
     def readings() -> Iterator[tuple[str, Callable[[int], int]]]:
@@ -126,6 +128,7 @@ def counted(text: str, quotes: Sequence[tuple[int, int, str]]) -> tuple[str, Cal
         yield text, int
         yield plain, _from_crlf(plain)
         for version in (plain, text):
+            yield normalize("NFC", version), int
             yield version, from_utf16(version)
             yield version, lambda offset: offset - 1
 

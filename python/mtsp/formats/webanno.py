@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, standoff
-from mtsp.formats.source import Faults, Pending, Source, shown
+from mtsp.formats.source import Budget, Faults, Pending, Source, shown
 
 _ROW = re.compile(r"(([0-9]{1,9})-[0-9]{1,9})(\.[0-9]+)?\s+([0-9]{1,9})-([0-9]{1,9})(?:[\t ](.*))?")
 _ITEM = re.compile(r"(?:[^\\|]++|\\.?)++")
@@ -88,10 +89,9 @@ class _Parser:
         self.texts: dict[str, str] = {}
 
     def _read_lines(self) -> None:
-        width, size, text = 0, 0, list[str]()
+        width, budget, text = 0, Budget(self.source, 1), list[str]()
         for number, line in self.source.filled_lines():
-            size += len(line)
-            self.source.check_size(size, 1)
+            budget.spend(line)
             self.source.check_count(len(self.rows), 1)
             if line.startswith("#FORMAT=") and (self.rows or not re.search(r"TSV 3\b", line)):
                 fix = "Export each document as WebAnno TSV 3, in a file of its own."
@@ -127,7 +127,8 @@ class _Parser:
         pieces, starts, units, size, sentence, origin, own = [], {}, 0, 0, None, 0, b""
         for row in tokens:
             length = row.last - row.first
-            word = next((w for w in (_unescape(row.word), row.word) if _units(w) == length), "")
+            spellings = (_unescape(row.word), row.word, normalize("NFC", _unescape(row.word)))
+            word = next((w for w in spellings if _units(w) == length), "")
             if not word or row.first < units or row.id in starts:
                 cause = (
                     f"the token {shown(row.word)} does not fit the offsets {row.first}-{row.last}"

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, standoff
-from mtsp.formats.source import Faults, Pending, Source, shown
+from mtsp.formats.source import Budget, Faults, Pending, Source, shown
 
 CONFIGURATION = "annotation.conf"
 TASKS_COMMENT = "# mtsp::tasks ="
@@ -87,10 +87,9 @@ class _Parser:
             self.source.warn(None, f"{shown(name)} is not taken for coreference, and is left out")
 
     def _read_lines(self) -> None:
-        others, size = [], 0
+        others, budget = [], Budget(self.source, 1)
         for number, line in self.source.filled_lines():
-            size += len(line)
-            self.source.check_size(size, 1)
+            budget.spend(line)
             self.source.check_count(number // 8, 1, "mentions")
             id, rest = [*line.split(maxsplit=1), "", ""][:2]
             if id.startswith("T"):

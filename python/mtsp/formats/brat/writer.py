@@ -47,7 +47,7 @@ class _Collection:
             if mention.link:
                 link = escape(mention.link, r"[\s%\0]")
                 lines.append(f"N{number}\tReference T{number} KB:{link}\t{link}")
-            for task, value in mention.labels.items():
+            for task, value in filter(all, mention.labels.items()):
                 self.attributes.setdefault(_name(task), set()).add(_name(value))
                 lines.append(f"A{len(lines)}\t{_name(task)} T{number} {_name(value)}")
             if mention.cluster is not None:

@@ -7,10 +7,11 @@ from functools import partial
 
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF
+from mtsp.errors import InputError
 from mtsp.formats import build
 from mtsp.formats.conll2012 import trees
 from mtsp.formats.conll2012.layout import BLANKS, Layout, layout_of, named_spans
-from mtsp.formats.source import Faults, Pending, Source, shown
+from mtsp.formats.source import Budget, Faults, Limits, Pending, Source, shown
 
 _MARK = re.compile(r"#\s*(begin|end)\s+document\b\s*(.*)", re.IGNORECASE)
 _NAME = re.compile(r"(?:\((.*)\)|([^;]*))\s*;?\s*(?:part\s+([0-9]{1,9}))?")
@@ -32,20 +33,20 @@ def document_id(begin: str) -> str:
 
 def _documents(source: Source) -> Iterator[tuple[int, str, Lines, bool]]:
     """Each document's first line, its `#begin` line, its rows, and whether it is whole."""
-    first, begin, size, marked = 0, "", 0, False
+    first, begin, budget, marked = 0, "", Budget(source, 1), False
     rows: Lines = []
     for number, line in source.filled_lines():
         if line[0] == "#" and (mark := _MARK.fullmatch(line)):
             ends = mark[1].lower() == "end"
             if begin or rows:
                 yield first, begin, rows, bool(begin) and ends
-            first, begin, rows, size, marked = number, "" if ends else line, [], 0, True
+            first, begin, rows, marked = number, "" if ends else line, [], True
+            budget = Budget(source, first)
         elif line[0] != "#" or line.startswith("#\t"):
             if not (begin or rows):
                 first = number
             rows.append((number, line))
-            size += len(line)
-            source.check_size(size, first)
+            budget.spend(line)
             source.check_count(len(rows), first)
     if begin or rows:
         yield first, begin, rows, not marked
@@ -55,6 +56,15 @@ def read(source: Source) -> Iterator[Pending]:
     for count, (first, begin, lines, whole) in enumerate(_documents(source), 1):
         id = document_id(begin) or (source.id if count == 1 else f"{source.id}-{count}")
         yield first, partial(_Parser(source, first, lines).parse, id, begin, whole)
+
+
+def reread(rows: list[str]) -> Document | None:
+    """The document of some rows, if they are sound."""
+    source = Source("rows", Limits(tokens=10**9, nesting=10**9))
+    try:
+        return _Parser(source, 1, list(enumerate(rows, 1))).parse("", "", True)
+    except InputError:
+        return None
 
 
 class _Parser:

@@ -9,12 +9,13 @@ from mtsp.document import Document
 from mtsp.document.model import COREF, TYPE
 from mtsp.formats import brackets, build
 from mtsp.formats.conll2012.layout import DEMOCRAT, ONTONOTES, Layout, layout_of, named_spans
-from mtsp.formats.conll2012.reader import document_id
+from mtsp.formats.conll2012.reader import document_id, reread
 from mtsp.formats.jsonvalues import is_list_of
 from mtsp.formats.losses import Losses, unheld
 
 _SPACE = re.compile(r"[\s\0]")
 _RESERVED = re.compile(r"[\s\0()*|]")
+_UNSOUND = re.compile(r"[\n\r\0]|^(?:[ \t]|#[^\t])")
 Table = tuple[str, list[list[str]], Layout]
 
 
@@ -23,15 +24,18 @@ def _kept(document: Document) -> Table | None:
     kept = document.extra.get("conll2012")
     if not (type(kept) is dict and is_list_of(kept.get("rows"), str) and kept["rows"]):
         return None
-    rows = [[*row.split("\t"), "-"] for row in kept["rows"]]
+    lines = [f"{row}\t-" for row in kept["rows"]]
+    if any(map(_UNSOUND.search, lines)) or not (read := reread(lines)):
+        return None
+    rows = [line.split("\t") for line in lines]
     width = Counter(map(len, rows)).most_common(1)[0][0]
     layout = layout_of(rows, width)
-    if layout is None or min(map(len, rows)) < min(width, 12 if layout.parse else width):
-        return None
-    if [row[layout.word] for row in rows if layout.is_word(row)] != document.words:
+    if not layout or read.words != document.words or min(map(len, rows)) < min(width, 12):
         return None
     begin = str(kept.get("begin"))
-    return begin if document_id(begin) == document.id else _begin(document), rows, layout
+    if document_id(begin) != document.id or not begin.isprintable():
+        begin = _begin(document)
+    return begin, rows, layout
 
 
 def _begin(document: Document) -> str:
@@ -92,7 +96,8 @@ def _text(document: Document, lost: set[str]) -> str:
     held |= {"paragraph_starts"} if layout.paragraph else set()
     if layout.named:
         held |= {TYPE, build.NAMED}
-        _write_named(document, words, layout, lost)
+        if not kept or TYPE in document.tasks:
+            _write_named(document, words, layout, lost)
     lost.update(unheld(document, held))
 
     ids = map(str, build.cluster_numbers(document.mentions))

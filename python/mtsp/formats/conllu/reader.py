@@ -21,7 +21,7 @@ _DECLARATION = re.compile(r"#[ \t]*global\.Entity[ \t]*=[ \t]*(\S+)")
 _NO_ROWS = re.compile(r"(?:[ \t\ufeff]*+(?:#.*+)?(?:\n|\Z))*+")
 _SPECIAL_ID = re.compile(r"([0-9]{1,9})([-.])([0-9]{1,9})")
 _NOTE = re.compile(r"\n#[ \t]*(speaker|addressee|newpar)\b(?: id)?[ \t]*(?:=(.*))?$", re.MULTILINE)
-_LONGEST_DECLARATION = 2000
+_MOST_FIELDS = 1000
 _MARGIN = " \t\ufeff"
 
 Multiword = tuple[int, int, str, str]
@@ -97,8 +97,9 @@ def read(source: Source) -> Iterator[Pending]:
 
 def _parse(source: Source, first: int, text: str, declaration: str | None, id: str) -> Document:
     fields, faults = declaration or syntax.DEFAULT_FIELDS, Faults(source)
-    if len(fields) > _LONGEST_DECLARATION:
-        raise source.error(first, "# global.Entity is too long", "Declare a few fields.")
+    if fields.count("-") > _MOST_FIELDS or "" in fields.split("-"):
+        cause = f"# global.Entity = {shown(fields)} has an empty field, or too many"
+        raise source.error(first, cause, "Join the names of the fields with single hyphens.")
     roles = entities.roles(fields)
     if "Entity=(" in text and ("id", "eid") not in roles:
         cause = f"# global.Entity = {shown(fields)} names no entity id"
@@ -116,7 +117,10 @@ def _parse(source: Source, first: int, text: str, declaration: str | None, id: s
             setattr(document, name, column)
     document.governors = table["governors"]
     notes = _read_comments(document, table["comments"])
-    empty, multiwords = _sort_special(table["special"], document, first, faults)
+    empty, multiwords, misplaced = sort_special(table["special"], document)
+    for line, row_id in misplaced:
+        fix = "Number words 1, multiword tokens 1-2, empty nodes 1.1; start comments with #."
+        faults.add(first + line, f"the ID {shown(row_id)} does not belong here", fix)
     mentions = entities.EntityReader(table["spans"], first, empty, faults).mentions()
     _set_text(document, misc, multiwords)
     cells = [(token, misc[token]) for token in _holding(misc, "<")]
@@ -142,11 +146,11 @@ def _parse(source: Source, first: int, text: str, declaration: str | None, id: s
     return build.finish(document, mentions, tasks, source, first)
 
 
-def _sort_special(
-    special: list[tuple[int, int, int, list[str]]], document: Document, first: int, faults: Faults
-) -> tuple[entities.EmptyNodes, list[Multiword]]:
-    """The rows that are not words, as empty nodes and multiword tokens."""
-    empty, multiwords = entities.EmptyNodes(), list[Multiword]()
+def sort_special(
+    special: list[tuple[int, int, int, list[str]]], document: Document
+) -> tuple[entities.EmptyNodes, list[Multiword], list[tuple[int, str]]]:
+    """The rows that are not words, as empty nodes, multiword tokens and misplaced lines."""
+    empty, multiwords, misplaced = entities.EmptyNodes(), list[Multiword](), []
     starts, size = document.sentence_starts, len(document.words)
     for row, line, token, cells in special:
         match = _SPECIAL_ID.fullmatch(cells[0])
@@ -166,9 +170,8 @@ def _sort_special(
             if match[2] == "-" and low == position + 1 and token < end <= stop and free:
                 multiwords.append((token, end, cells[1], cells[9]))
                 continue
-        fix = "Number words 1, multiword tokens 1-2, empty nodes 1.1; start comments with #."
-        faults.add(first + line, f"the ID {shown(cells[0])} does not belong here", fix)
-    return empty, multiwords
+        misplaced.append((line, cells[0]))
+    return empty, multiwords, misplaced
 
 
 def _read_comments(document: Document, texts: list[str]) -> dict[str, str]:

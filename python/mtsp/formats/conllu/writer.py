@@ -10,6 +10,7 @@ from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import brackets, build
 from mtsp.formats.conllu import syntax
+from mtsp.formats.conllu.reader import sort_special
 from mtsp.formats.folder import escape
 from mtsp.formats.jsonvalues import is_list_of
 from mtsp.formats.losses import LAYERS, Losses, unheld
@@ -20,6 +21,10 @@ _HELD = frozenset(
 _RESERVED = r"[-%(),|=\s\0]"
 _BREAK = re.compile(r"[\t\n\r\0]")
 _PLAIN_ID = re.compile(r"[^-()|\[\],<:\s]+")
+_DECLARED = re.compile(r"[^-\s\0]+(?:-[^-\s\0]+)*")
+_COMMENTS = re.compile(r"(?:#[^\n\r\0]*+\n?)*+")
+_NEWDOC = re.compile(r"^#[ \t]*newdoc\b", re.MULTILINE)
+_ROW = re.compile(r"[^\t\n\r\0]++(?:\t[^\t\n\r\0]++){9}(?<! )")
 _FIELD_OF_LABEL = {label: name for name, label in syntax.LABEL_OF_FIELD.items()}
 _OWN_FIELDS = (*syntax.ID_FIELDS, *syntax.TYPE_FIELDS, *syntax.RAW_FIELDS, "head", "identity")
 _STALE = "references to entities that are gone or merged (Bridge, SplitAnte, salientEntities)"
@@ -50,10 +55,12 @@ def _fits(kept: Any, document: Document) -> bool:
         and type(kept.get("fields", 0)) in (str, type(None))
         and all(is_list_of(kept.get(key), list) for key in ("rows", "anchors"))
         and all(list(map(type, anchor)) == [int, str, int, int] for anchor in kept["anchors"])
-        and all(
-            list(map(type, row)) == [int, str] and 0 <= row[0] <= size and row[1].count("\t") == 9
-            for row in kept["rows"]
-        )
+        and all(list(map(type, row)) == [int, str] and 0 <= row[0] <= size for row in kept["rows"])
+        and _DECLARED.fullmatch(kept["fields"] or "eid") is not None
+        and all(map(_COMMENTS.fullmatch, kept["comments"]))
+        and not any(map(_NEWDOC.search, kept["comments"][1:]))
+        and all(_ROW.fullmatch(row) for _, row in kept["rows"])
+        and not sort_special([(0, 0, t, row.split("\t")) for t, row in kept["rows"]], document)[2]
     )
 
 

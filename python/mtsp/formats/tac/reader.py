@@ -15,7 +15,7 @@ from mtsp.document.model import COREF, LINK
 from mtsp.errors import InputError
 from mtsp.formats import build, markup, standoff
 from mtsp.formats.folder import MARKER
-from mtsp.formats.source import Faults, Pending, Source, shown, split_name
+from mtsp.formats.source import Budget, Faults, Pending, Source, shown, split_name
 
 SOURCES_SUFFIX = ".source"
 UNTYPED = "-"
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[0-9]{1,12}")
 _NIL = re.compile(r"NIL[-_]?[0-9]*")
 _TEXTS = (".xml", ".sgm", ".txt")
 _FOLDERS = ("source_docs", "source_documents", "source")
-_FIX = "Give run, mention id, text, document:start-end, link, type, kind and confidence."
+_FIX = "Between tabs, give run, id, text, document:start-end, link, type, kind and confidence."
 
 Query = tuple[str, str, str, str | None]
 """A mention's document, start, end and text."""
@@ -74,7 +74,7 @@ def _row(source: Source, number: int, line: str) -> tuple[str, _Row]:
         fix = f"{_FIX} A file of query ids needs its .xml file beside it."
         raise source.error(number, f"cannot read {shown(line)}", fix)
     try:
-        confidence = float(score) if score else None
+        confidence = float(score.replace(",", ".")) if score else None
     except ValueError:
         confidence = math.nan
     if not (_NUMBER.fullmatch(first) and _NUMBER.fullmatch(last) and int(first) <= int(last)):
@@ -110,11 +110,12 @@ def _texts(source: Source) -> tuple[dict[str, Path], bool]:
 
 def read(source: Source) -> Iterator[Pending]:
     rows: dict[str, list[_Row]] = {}
-    faults, size = Faults(source), 0
+    faults, budget = Faults(source), Budget(source, 1)
     for number, line in source.filled_lines():
-        size += len(line)
-        source.check_size(size, number)
+        budget.spend(line)
         source.check_count(number, number, "lines")
+        if line.startswith("# "):
+            continue
         try:
             id, row = _row(source, number, line)
         except InputError as error:
