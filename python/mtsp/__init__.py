@@ -48,8 +48,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name == "kb":
-        return import_module("mtsp.kb")
+    if name in ("corpora", "formats", "kb"):
+        return import_module(f"mtsp.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'mtsp' has no attribute {name!r}")
     return getattr(import_module(_LAZY[name]), name)

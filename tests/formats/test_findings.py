@@ -71,3 +71,11 @@ def test_json_too_deep_to_print_is_still_named(tmp_path):
 def test_a_row_of_countless_cells_is_refused_before_it_is_split(name, start, cell, tmp_path):
     with pytest.raises(InputError, match="--max-tokens"):
         one(save(tmp_path / name, start + cell * 30_000), limits=Limits(tokens=1000))
+
+
+def test_an_invisible_character_may_lie_between_the_edges_of_mentions(tmp_path):
+    save(tmp_path / "a.txt", "her\u200b city")
+    path = save(tmp_path / "a.ann", "T1\tX 0 3\nT2\tX 0 9\nT3\tX 5 9\n")
+    assert [m.text for m in one(path).mentions] == ["her\u200b city", "her", "city"]
+    with pytest.raises(InputError, match=r"a\.ann:1: .*only white space"):
+        one(save(path, "T1\tX 3 4\n"))

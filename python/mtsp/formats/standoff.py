@@ -8,6 +8,7 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from mtsp.document import Document
+from mtsp.errors import InputError
 from mtsp.formats.source import Source, shown
 from mtsp.textio import with_line_feeds
 
@@ -47,7 +48,7 @@ def tokenised(
     speakers: Iterable[tuple[int, str]] = (),
 ) -> Document:
     """A document without mentions, whose tokens break at the edges of the sound `spans`."""
-    from mtsp.document.text import from_text
+    from mtsp.document.text import from_text, tokenize
 
     source.check_count(len(text) // CHARACTERS_A_TOKEN, line)
     trimmed = (_trimmed(text, a, b) for a, b in spans if 0 <= a < b <= len(text))
@@ -64,7 +65,12 @@ def tokenised(
     pieces = [_trimmed(text, a, b) for a, b in pairwise(edges) if _inside(covers, a + 0.5)]
     turns = [(at, name) for at, name in dict(speakers).items() if not _inside(covers, at)]
     spans = [*covers, *((a, b) for a, b in pieces if a < b)]
-    document = from_text(text, id=id, spans=spans, speakers=turns)
+    # The tokeniser also passes over invisible characters; `tokens_at` reports a span of those.
+    spans = [(a, b) for a, b in spans if text[a].isprintable() or tokenize(text[a:b]).starts]
+    try:
+        document = from_text(text, id=id, spans=spans, speakers=turns)
+    except InputError as error:
+        raise source.error(line, error.cause, error.fix or "Correct the offsets.") from None
     source.check_count(len(document.words), line)
     document.mentions = []
     return document
