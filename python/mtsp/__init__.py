@@ -48,7 +48,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("corpora", "formats", "kb"):
+    if name in ("corpora", "experiment", "formats", "kb"):
         return import_module(f"mtsp.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'mtsp' has no attribute {name!r}")

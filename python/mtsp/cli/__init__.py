@@ -15,6 +15,7 @@ from mtsp.cli.convert import convert
 from mtsp.cli.data import data
 from mtsp.cli.demo import demo
 from mtsp.cli.evaluate import evaluate
+from mtsp.cli.experiment import experiment
 from mtsp.cli.info import info
 from mtsp.cli.kb import kb
 from mtsp.cli.predict import explain, predict
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo, predict, train, evaluate, explain, info, convert, check:
+for command in demo, predict, train, evaluate, experiment, explain, info, convert, check:
     app.command()(command)
 app.add_typer(kb, name="kb")
 app.add_typer(data, name="data")

@@ -79,8 +79,12 @@ class Inputs:
         names = ("format", "encoding", "limits", "texts", "links")
         return {name: getattr(self, name) for name in names}
 
+    @property
+    def on_error(self) -> Callable[[InputError], None] | None:
+        return self._skip if self.skip_bad else None
+
     def read(self, sources: StrPath | Iterable[StrPath]) -> Iterator[Document]:
-        return formats.read(sources, on_error=self._skip if self.skip_bad else None, **self.options)
+        return formats.read(sources, on_error=self.on_error, **self.options)
 
     def _skip(self, error: InputError) -> None:
         self.skipped += 1

@@ -1,7 +1,6 @@
 """A report as one page that needs no script, font or network."""
 
 from collections import Counter
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
@@ -10,6 +9,7 @@ from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.metrics.scores import headline
 from mtsp.report.analysis import worst_first
 from mtsp.report.tables import Table, figure, settings, tables
+from mtsp.report.templates import fill
 
 if TYPE_CHECKING:
     from mtsp.report.evaluation import Report
@@ -37,12 +37,6 @@ class Examples(NamedTuple):
 
 def render(report: "Report") -> str:
     """The page's HTML. All text from documents is escaped."""
-    from jinja2 import Environment, StrictUndefined
-
-    source = files("mtsp.report").joinpath("page.html").read_text(encoding="utf-8")
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
     tasks, answered = report.scores.tasks, report.scores.shared_tasks
     leading = [headline(task) for task in tasks] or ["mentions.f1"]
     documents = report.documents[worst_first(report.scores)]
@@ -52,7 +46,8 @@ def render(report: "Report") -> str:
     ]
     if len(report.genres):
         groups.insert(0, _table(report.genres.select("genre", "documents", *leading), "Genre"))
-    return environment.from_string(source).render(
+    return fill(
+        "mtsp.report",
         settings=settings(report),
         headlines=[(_title(measure), figure(report[measure])) for measure in leading],
         tables=tables(report),

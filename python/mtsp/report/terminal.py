@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 def text(report: "Report") -> str:
     """The headline tables, never wrapped or cut, so that they read the same in a log."""
-    blocks = [settings(report), *map(_columns, tables(report)), "\n".join(report.notes)]
+    blocks = [settings(report), *map(columns, tables(report)), "\n".join(report.notes)]
     return "\n\n".join(block for block in blocks if block)
 
 
-def _columns(table: Table) -> str:
+def columns(table: Table) -> str:
+    """One table, its columns aligned."""
     # A task's name comes from a file, and must not steer the terminal.
     rows = [
         [cell if cell.isprintable() else ascii(cell) for cell in row]

@@ -1,0 +1,153 @@
+"""From a corpus to a folder of results, doing only the runs that the folder lacks."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from mtsp import __version__
+from mtsp.atomic import StrPath, check_replaceable, replace_file
+from mtsp.config import Config
+from mtsp.document import Document
+from mtsp.errors import InputError, MtspWarning, OutputError
+from mtsp.experiment.data import SPLITS, Corpus, Source, gather
+from mtsp.experiment.records import VERSION, Record
+from mtsp.experiment.results import Finished, Results
+from mtsp.experiment.runs import base_of, plan, select
+from mtsp.experiment.study_report import StudyReport
+from mtsp.experiment.worker import Job, Worker
+from mtsp.kb import KnowledgeBase
+from mtsp.learn.corpus import choose_tasks
+from mtsp.learn.progress import Progress, Step, silent
+from mtsp.learn.training import configuration
+from mtsp.model.model import thread_count
+from mtsp.model.parts import MENTION
+
+MARKER = "experiment.json"
+_FORMAT = "mtsp-experiment"
+
+Execute = Callable[[Sequence[Job]], Iterable[Record]]
+"""Does jobs somewhere, and yields their records in any order."""
+
+
+def task_names(train: Sequence[Document], config: Config, has_kb: bool) -> list[str]:
+    """The tasks that a run can order. Refuses a configuration that the corpus cannot serve."""
+    return [task.name for task in choose_tasks(train, config, has_kb) if task.name != MENTION]
+
+
+def _sizes(corpus: Corpus) -> dict[str, dict[str, int]]:
+    return {
+        name: {
+            "documents": len(documents),
+            "tokens": sum(len(document.words) for document in documents),
+            "mentions": sum(len(document.mentions) for document in documents),
+        }
+        for name, documents in zip(SPLITS, corpus[:3], strict=True)
+    }
+
+
+def _earlier(folder: Path) -> Mapping[str, Any]:
+    """What the folder's last study was. A damaged description loses nothing but a warning."""
+    check_replaceable(folder, MARKER)
+    try:
+        description = dict(json.loads((folder / MARKER).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+    if (description.get("format"), description.get("version")) != (_FORMAT, VERSION):
+        raise OutputError(
+            f"does not describe a study in format version {VERSION}",
+            path=folder / MARKER,
+            fix="Choose another folder.",
+        )
+    return description
+
+
+def _describe(folder: Path, earlier: Mapping[str, Any], data: str, base: Config) -> None:
+    own = {"data": data, "configuration": base.model_dump(mode="json"), "release": __version__}
+    if changed := [name for name, value in own.items() if earlier.get(name, value) != value]:
+        message = (
+            f"the {' and the '.join(changed)} changed since the last study in {folder}, "
+            "so its runs count only where they are the same"
+        )
+        warnings.warn(message, MtspWarning, stacklevel=3)
+    with replace_file(folder / MARKER) as file:
+        description = {"format": _FORMAT, "version": VERSION, **own}
+        file.write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+
+
+def run(
+    train: Source,
+    *,
+    dev: Source,
+    test: Source,
+    out: StrPath,
+    kb: KnowledgeBase | StrPath | None = None,
+    config: Config | StrPath | None = None,
+    only: str | Sequence[str] = (),
+    extra_task: str | None = None,
+    threads: int = 0,
+    read_options: Mapping[str, Any] | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+    progress: Progress = silent,
+    execute: Execute | None = None,
+    **options: Any,
+) -> StudyReport:
+    """Run the study, and write its tables and its page to the folder `out`.
+
+    Each split is a path or documents. `config` and `options` give the base configuration, as in
+    `mtsp.train`. `only` names runs or groups; the report also has the others that `out` holds for
+    the same data and configuration. `read_options` and `on_error` go to `mtsp.read`.
+    """
+    base, threads = base_of(configuration(config, options)), thread_count(threads)
+    folder = Path(out)
+    earlier = _earlier(folder)
+    corpus, data = gather((train, dev, test), kb, read_options or {}, on_error)
+    tasks = task_names(corpus.train, base, corpus.kb is not None)
+    runs = plan(base, tasks, extra_task)
+    chosen = select(runs, only)
+    every = tasks if extra_task is None else [*tasks, extra_task]
+    if extra_task is not None:
+        choose_tasks(corpus.train, base.changed({"tasks": every}), corpus.kb is not None)
+    corpus.check(every)
+
+    checkpoints = str((folder / "checkpoints").absolute())
+    jobs = {
+        r.name: Job(data, base.changed(r.changes), r.tested, threads, checkpoints) for r in runs
+    }
+    keys = {name: job.key for name, job in jobs.items()}
+    found = (Record.find(folder / "runs", key) for key in set(keys.values()))
+    records = {record.key: record for record in found if record}
+    # Runs that come to the same configuration are one job, under the first of their names.
+    pending: dict[str, str] = {}
+    for own in chosen:
+        if keys[own.name] not in records:
+            pending.setdefault(keys[own.name], own.name)
+    _describe(folder, earlier, data.fingerprint, base)
+    if finished := sum(keys[own.name] in records for own in chosen):
+        progress(Step("study", f"{finished} of {len(chosen)} runs are finished already"))
+
+    def here(jobs: Sequence[Job]) -> Iterable[Record]:
+        worker = Worker({data.fingerprint: corpus})
+        for job, name in zip(jobs, pending.values(), strict=True):
+
+            def show(step: Step, name: str = name) -> None:
+                progress(step._replace(part=f"{name}, {step.part}", message=""))
+
+            yield worker.perform(job, show)
+
+    for done, record in enumerate((execute or here)([jobs[n] for n in pending.values()]), 1):
+        record.save(folder / "runs")
+        records[record.key] = record
+        news = f"dev {record.dev.figures['mean']:.2f}, trained in {record.train_seconds:.1f} s"
+        name = pending[record.key]
+        progress(Step("study", f"{done} of {len(pending)}, {name}: {news}", done, len(pending)))
+
+    rows = [
+        Finished(own, jobs[own.name].config, records[keys[own.name]])
+        for own in runs
+        if keys[own.name] in records
+    ]
+    report = StudyReport(Results(base, tasks, extra_task, _sizes(corpus), runs, rows))
+    report.write(folder)
+    return report

@@ -1,0 +1,161 @@
+"""A compiled corpus with its test set, on which runs are trained, timed and scored."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from time import perf_counter
+
+from mtsp import _core
+from mtsp.config import Config
+from mtsp.document import Document
+from mtsp.document.model import COREF
+from mtsp.experiment.data import Corpus
+from mtsp.experiment.records import Record, Scored
+from mtsp.learn.architectures import train_architecture
+from mtsp.learn.checkpoints import Checkpoints
+from mtsp.learn.compiled import Split, compile_corpus
+from mtsp.learn.learner import Learner
+from mtsp.learn.progress import Progress
+from mtsp.metrics.matching import match_mentions
+from mtsp.metrics.pairing import pair_documents
+from mtsp.metrics.scores import headline, score_matchings
+from mtsp.model import parts, view
+from mtsp.model.encoder import Encoder
+from mtsp.model.nil import NilClusterer
+from mtsp.model.preparation import Preparation
+from mtsp.model.storage import Contents
+
+_MEASURES = (
+    *("coref.muc.f1", "coref.bcub.f1", "coref.ceafe.f1", "link.accuracy"),
+    *("nerlc", "cross_document.ceafm.f1", "hamming", "mean"),
+)
+_BRIEF_SECONDS = 0.2
+"""A prediction that is over sooner is timed three times, and the quickest counts."""
+
+
+class _Timed(Checkpoints):
+    """Checkpoints with a clock on which a part takes the time that computing it first took."""
+
+    _offset = 0.0
+
+    def clock(self) -> float:
+        return perf_counter() + self._offset
+
+    def get(self, key: str, compute: Callable[[], Contents]) -> Contents:
+        def timed() -> Contents:
+            contents = compute()
+            contents.description["first_seconds"] = self.clock() - began
+            return contents
+
+        began = self.clock()
+        contents = super().get(key, timed)
+        self._offset += began + contents.description["first_seconds"] - self.clock()
+        return contents
+
+
+class Workbench:
+    """Serves every configuration whose `SHARED_OPTIONS` are those of `config`."""
+
+    def __init__(
+        self, corpus: Corpus, config: Config, threads: int, folder: str | None, progress: Progress
+    ) -> None:
+        self._corpus, self._config, self._threads = corpus, config, threads
+        self._checkpoints = _Timed(folder)
+        began = self._checkpoints.clock()
+        self._compiled = compile_corpus(
+            corpus.train,
+            corpus.dev,
+            corpus.kb,
+            config,
+            threads=threads,
+            checkpoints=self._checkpoints,
+            progress=progress,
+        )
+        self._seconds = self._checkpoints.clock() - began
+        self._scored: dict[tuple[int, bytes], Scored] = {}
+
+    @cached_property
+    def _test(self) -> tuple[Split, float]:
+        """The test set as a saved model compiles it, without its gold, and the time that took."""
+        compiled, config, threads = self._compiled, self._config, self._threads
+        inputs, kb = compiled.inputs, None if compiled.kb is None else compiled.kb.core
+        compiler = parts.compiler(config, compiled.tasks, inputs.lexicon, kb, compiled.aliases)
+        encoder = None if config.encoder is None else Encoder(config.encoder, threads)
+
+        def encode(documents: Sequence[Document]) -> list[view.Vectors]:
+            return encoder.encode([document.words for document in documents]) if encoder else []
+
+        prepare = Preparation(
+            inputs.layers, inputs.detector, config.mention_task, encode if encoder else None
+        )
+        began, corpus = perf_counter(), _core.Corpus()
+        prepared = prepare(self._corpus.test, "detect" if inputs.detector else "given", threads)
+        for document, detected, vectors in prepared:
+            view.append(corpus, document, inputs.layers, detected=detected, vectors=vectors)
+        batch = compiler.compile(corpus, [compiled.classifiers] * len(prepared), threads)
+        return Split(self._corpus.test, prepared, batch), perf_counter() - began
+
+    def run(self, key: str, config: Config, tested: bool, progress: Progress) -> Record:
+        """Train on train, choosing on dev, and only then look at test."""
+        learner = Learner(self._compiled, config, self._threads, self._checkpoints, progress)
+        outcome = train_architecture(learner)
+
+        def predict(split: Split) -> tuple[_core.Batch, float]:
+            began = perf_counter()
+            batch = outcome.schedule.run(split.batch, learner.search, self._threads)
+            return batch, perf_counter() - began
+
+        dev = self._score(self._compiled.dev, predict(self._compiled.dev)[0])
+        test = seconds = shared_seconds = None
+        if tested:
+            split, shared_seconds = self._test
+            batch, seconds = predict(split)
+            if seconds < _BRIEF_SECONDS:
+                seconds = min(seconds, predict(split)[1], predict(split)[1])
+            test = self._score(split, batch)
+        return Record(
+            key=key,
+            dev=dev,
+            test=test,
+            threads=self._threads,
+            train_seconds=outcome.seconds,
+            shared_train_seconds=self._seconds,
+            predict_seconds=seconds,
+            shared_predict_seconds=shared_seconds,
+            notes=dict(outcome.notes),
+        )
+
+    def _score(self, split: Split, batch: _core.Batch) -> Scored:
+        """Many runs of a sweep give one output, which is scored once."""
+        key = id(split), batch.outputs().tobytes()
+        if key not in self._scored:
+            self._scored[key] = self._measure(split, batch)
+        return self._scored[key]
+
+    def _measure(self, split: Split, batch: _core.Batch) -> Scored:
+        compiled, clusterer = self._compiled, NilClusterer()
+        answers = [clusterer.assign(answer) for answer in compiled.answers(split, batch)]
+        match, given = compiled.matching(split), compiled.inputs.detector is None
+        matchings = [match_mentions(pair, match) for pair in pair_documents(split.gold, answers)]
+        scores = score_matchings(matchings, match, singletons=given)
+        tasks = scores.shared_tasks
+        # The gold's other tasks were not learned, and a score for them would only be a zero.
+        unlearned = {*scores.tasks} - {*tasks}
+        unlearned |= {"nerlc"} if {"type", "link"} & unlearned else set()
+        unlearned |= {"cross_document"} if "link" in unlearned else set()
+        names = (*map(headline, tasks), *_MEASURES, *([] if given else ["mentions.f1"]))
+        figures = {
+            name: scores[name]
+            for name in names
+            if name in scores.measures and name.partition(".")[0] not in unlearned
+        }
+        if COREF in tasks:
+            other = score_matchings(matchings, match, singletons=not given)
+            figures["coref.conll_with_singletons"] = (scores if given else other).conll
+            figures["coref.conll_without_singletons"] = (other if given else scores).conll
+        return Scored(
+            figures=figures,
+            documents=scores.documents,
+            tasks=scores.tasks,
+            shared_tasks=tasks,
+            counts={name: values.tolist() for name, values in scores.counts.items()},
+        )

@@ -1,0 +1,61 @@
+"""One run from paths and a configuration, in this process or in any other."""
+
+from threading import Lock
+from typing import NamedTuple
+
+from mtsp import _core
+from mtsp.config import Config
+from mtsp.experiment.data import Corpus, Data
+from mtsp.experiment.records import VERSION, Record
+from mtsp.experiment.workbench import Workbench
+from mtsp.learn.checkpoints import digest
+from mtsp.learn.compiled import SHARED_OPTIONS
+from mtsp.learn.progress import Progress, silent
+
+
+class Job(NamedTuple):
+    """All that a process needs to do one run."""
+
+    data: Data
+    config: Config
+    test: bool
+    """Whether test is scored as well as dev."""
+    threads: int
+    checkpoints: str | None
+    """The folder of finished stages. Without one, they are shared within the process only."""
+
+    @property
+    def key(self) -> str:
+        """A name for all that decides its scores."""
+        settings = self.config.model_dump()
+        return digest(VERSION, _core.__version__, self.data.fingerprint, settings, self.test)
+
+
+class Worker:
+    """Does jobs one at a time, and keeps the last corpus and what it was compiled to."""
+
+    def __init__(self, corpora: dict[str, Corpus] | None = None) -> None:
+        self._corpora = corpora or {}
+        self._workbenches: dict[str, Workbench] = {}
+        self._lock = Lock()
+
+    def perform(self, job: Job, progress: Progress = silent) -> Record:
+        name, shared = job.data.fingerprint, job.config.model_dump(include=SHARED_OPTIONS)
+        key = digest(name, shared, job.threads, job.checkpoints)
+        with self._lock:
+            if key not in self._workbenches:
+                self._workbenches.clear()
+                if name not in self._corpora:
+                    self._corpora = {name: job.data.read()}
+                self._workbenches[key] = Workbench(
+                    self._corpora[name], job.config, job.threads, job.checkpoints, progress
+                )
+            return self._workbenches[key].run(job.key, job.config, job.test, progress)
+
+
+_OF_THIS_PROCESS = Worker()
+
+
+def perform(job: Job) -> Record:
+    """Do a job. The corpus is read and compiled once for all the jobs that this process gets."""
+    return _OF_THIS_PROCESS.perform(job)
