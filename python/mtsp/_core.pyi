@@ -95,6 +95,7 @@ def train_detector(
 
 NIL: int
 UNKNOWN: int
+MAX_TASKS: int
 MAX_LABELS: int
 FIRST_PASS_BITS: int
 PADDING: int
@@ -137,6 +138,7 @@ class Compiler:
         seed: int,
         threads: int,
     ) -> list[Weights]: ...
+    def describe(self, corpus: Corpus) -> list[tuple[int, int, int]]: ...
     def compile(
         self,
         corpus: Corpus,
@@ -165,6 +167,10 @@ class Batch:
     def values(self, task: int) -> NDArray[np.uint32]: ...
     def support(self, task: int, threads: int) -> NDArray[np.float32]: ...
     def options(self, document: int, task: int) -> tuple[list[int], list[int], list[float]]: ...
+    def classified(
+        self, task: int
+    ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...
+    def rescored(self, scores: Sequence[tuple[int, NDArray[np.float32]]]) -> Batch: ...
     def explain(
         self, document: int, mention: int, task: int, stage: _Stage | None, classifier: Weights
     ) -> tuple[int, int, list[tuple[str, float]]]: ...

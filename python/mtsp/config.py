@@ -76,7 +76,7 @@ class Classifier(Section):
     """The i.i.d. classifiers, trained by AdaGrad."""
 
     epochs: Count = 4
-    rate: Positive = 0.1
+    rate: Positive = 0.08
     damping: Positive = 0.5
     """Where a feature's sum of squared gradients starts. More keeps rare features smaller."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.1
@@ -123,7 +123,10 @@ class Svm(Section):
     """Whether the weights of the passes are averaged."""
     loss: Literal["hamming", "bcubed"] = "hamming"
     """The loss of coreference."""
-    costs: dict[str, Costs] = {}
+    costs: dict[str, Costs] = {
+        "coref": Costs(wrong=2, missed=2, spurious=1.5),
+        "link": Costs(missed=2),
+    }
     """By task. A task without an entry has the Hamming loss."""
     criterion: Literal["mean", "hamming"] = "mean"
     """What dev is judged by: the mean of CoNLL, accuracy and link F1, or Hamming accuracy."""

@@ -18,6 +18,8 @@ from mtsp.model.parts import Search, Stage
 from mtsp.model.storage import Contents
 
 _STACKING_FOLDS = 2
+# Below 1, so that the likeliest antecedent within a cluster still wins.
+_POOLING = 0.8
 
 
 class Position(NamedTuple):
@@ -67,7 +69,8 @@ class Learner:
 
     def prior(self, free: Sequence[int], visible: Sequence[int] = ()) -> Stage:
         """The untrained stage, which agrees with the classifiers if it sees their scores."""
-        weights = parts.table(self.config.features.scoring_bits, [1.0] * len(self.everything))
+        scales = [float(task in self.everything) for task in range(_core.MAX_TASKS)]
+        weights = parts.table(self.config.features.scoring_bits, [*scales, _POOLING])
         return Stage(weights, tuple(free), tuple(task for task in visible if task not in free))
 
     def predict(self, batch: _core.Batch, *stages: Stage, cycles: int = 1) -> _core.Batch:

@@ -3,7 +3,7 @@
 use mtsp_core::Error;
 use mtsp_core::decisions::{Explanation, SUPPORT};
 use mtsp_core::example::{Example, Stage};
-use mtsp_core::problem::{Costs, Loss, Scope};
+use mtsp_core::problem::{Costs, Loss, Problem, Scope};
 use mtsp_core::search::Settings;
 use mtsp_core::sparse::{Sparse, table_length};
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
@@ -33,6 +33,9 @@ impl From<Search> for Settings {
 
 /// A sparse vector's indices and values.
 pub type Vector<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>);
+
+type Classified<'py> =
+    (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>);
 
 fn vector(py: Python<'_>, sparse: Sparse) -> Vector<'_> {
     let (indices, values) = sparse.0.into_iter().unzip();
@@ -260,6 +263,47 @@ impl PyBatch {
         let example = self.example(document, task)?;
         let own = &example.problem.tasks[task];
         Ok((own.starts.clone(), own.values.clone(), example.option_scores(task).to_vec()))
+    }
+
+    /// Over all documents: how many options each mention has, their values, and the classifier's
+    /// log-probabilities.
+    fn classified<'py>(&self, py: Python<'py>, task: usize) -> PyResult<Classified<'py>> {
+        require(self.examples.is_empty() || task < self.tasks(), "there is no such task")?;
+        let tasks = || self.examples.iter().map(|example| &example.problem.tasks[task]);
+        let counts =
+            tasks().flat_map(|own| own.starts.windows(2).map(|pair| (pair[1] - pair[0]) as u32));
+        Ok((
+            PyArray1::from_iter(py, counts),
+            PyArray1::from_iter(py, tasks().flat_map(|own| &own.values).copied()),
+            PyArray1::from_iter(py, tasks().flat_map(|own| &own.scores).copied()),
+        ))
+    }
+
+    /// The problems with other log-probabilities for some tasks, at their new best outputs.
+    fn rescored(&self, scores: Vec<(usize, PyReadonlyArray1<f32>)>) -> PyResult<Self> {
+        let mut problems: Vec<Problem> =
+            self.examples.iter().map(|own| (*own.problem).clone()).collect();
+        for (task, scores) in scores {
+            require(problems.is_empty() || task < self.tasks(), "there is no such task")?;
+            let scores = scores.as_array();
+            let count: usize =
+                problems.iter().map(|problem| problem.tasks[task].scores.len()).sum();
+            require(
+                scores.len() == count && scores.iter().all(|score| score.is_finite()),
+                "the scores do not fit the options",
+            )?;
+            let mut scores = scores.iter().copied();
+            for problem in &mut problems {
+                let own = scores.by_ref().take(problem.tasks[task].scores.len()).collect();
+                problem.rescore(task, own);
+            }
+        }
+        let examples = problems.into_iter().zip(&self.examples);
+        Ok(Self {
+            examples: examples
+                .map(|(problem, old)| Example::new(problem, old.gold.clone()))
+                .collect(),
+        })
     }
 
     /// The value that came second, and what each template gave the chosen one over it.

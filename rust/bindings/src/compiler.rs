@@ -7,6 +7,7 @@ use mtsp_core::compile::{Classifiers, Compiler, Settings, TaskSettings};
 use mtsp_core::example::Example;
 use mtsp_core::features::Groups;
 use mtsp_core::features::aliases::Aliases;
+use mtsp_core::features::mention::Mention;
 use mtsp_core::learn::classifier;
 use mtsp_core::problem::Kind;
 use mtsp_core::sparse::Weights;
@@ -180,6 +181,13 @@ impl PyCompiler {
             self.inner.fit(pool, documents, task, &first_pass.0, &subsets, settings)
         })?;
         Ok(tables.into_iter().map(PyWeights).collect())
+    }
+
+    /// For every mention of every document: its head token, its form and its number.
+    fn describe(&self, corpus: PyRef<PyCorpus>) -> Vec<(u32, u8, u8)> {
+        let describe = |mention: &Mention| (mention.head, mention.form as u8, mention.number as u8);
+        let each = corpus.documents.iter().map(|own| self.inner.analyse(&own.document).mentions);
+        each.flat_map(|mentions| mentions.iter().map(describe).collect::<Vec<_>>()).collect()
     }
 
     /// Compiles each document with its own entry of `classifiers`. `numbers` says which training

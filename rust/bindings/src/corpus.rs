@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use mtsp_core::Error;
 use mtsp_core::compile::{self, Annotated};
-use mtsp_core::document::{Document, Strings, Vectors};
+use mtsp_core::document::{Document, Strings};
 use mtsp_core::problem::Gold;
-use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -22,7 +21,7 @@ fn strings(items: &Bound<'_, PyAny>) -> PyResult<Strings> {
 
 /// `mtsp.model.view.View`.
 #[derive(FromPyObject)]
-struct View<'py> {
+struct View {
     #[pyo3(from_py_with = strings)]
     words: Strings,
     sentence_starts: Vec<u32>,
@@ -42,15 +41,10 @@ struct View<'py> {
     addressees: Strings,
     spans: Vec<(u32, u32)>,
     span_probabilities: Vec<f32>,
-    vectors: Option<PyReadonlyArray2<'py, f32>>,
 }
 
-impl From<View<'_>> for Document {
-    fn from(view: View<'_>) -> Self {
-        let vectors = view.vectors.map(|array| {
-            let array = array.as_array();
-            Vectors { width: array.ncols(), values: array.iter().copied().collect() }
-        });
+impl From<View> for Document {
+    fn from(view: View) -> Self {
         Self {
             words: view.words,
             sentence_starts: view.sentence_starts,
@@ -64,7 +58,6 @@ impl From<View<'_>> for Document {
             addressees: view.addressees,
             spans: view.spans,
             span_probabilities: view.span_probabilities,
-            vectors: vectors.unwrap_or_default(),
         }
     }
 }
@@ -101,7 +94,7 @@ impl PyCorpus {
     }
 
     #[pyo3(signature = (view, gold = Vec::new()))]
-    fn append(&mut self, view: View<'_>, gold: Vec<Vec<u32>>) -> PyResult<()> {
+    fn append(&mut self, view: View, gold: Vec<Vec<u32>>) -> PyResult<()> {
         let document = Document::from(view);
         document.validate().map_err(exception)?;
         if gold.iter().any(|values| values.len() != document.spans.len()) {

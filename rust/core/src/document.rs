@@ -43,23 +43,6 @@ impl<S: AsRef<str>> FromIterator<S> for Strings {
     }
 }
 
-/// An encoder's vector for each token.
-#[derive(Clone, Debug, Default)]
-pub struct Vectors {
-    /// The length of one vector; 0 without an encoder.
-    pub width: usize,
-    /// The vectors, one after another.
-    pub values: Vec<f32>,
-}
-
-impl Vectors {
-    /// The vector at `at`.
-    #[inline]
-    pub fn get(&self, at: usize) -> &[f32] {
-        &self.values[at * self.width..][..self.width]
-    }
-}
-
 /// What features may see. A layer that the document lacks is empty.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
@@ -87,8 +70,6 @@ pub struct Document {
     pub spans: Vec<(u32, u32)>,
     /// A detector's probability for each span.
     pub span_probabilities: Vec<f32>,
-    /// An encoder's vectors.
-    pub vectors: Vectors,
 }
 
 impl Document {
@@ -106,10 +87,9 @@ impl Document {
             ("speakers", self.speakers.len(), sentences),
             ("addressees", self.addressees.len(), sentences),
             ("span probabilities", self.span_probabilities.len(), self.spans.len()),
-            ("vectors", self.vectors.values.len(), tokens * self.vectors.width),
         ];
         for (name, found, expected) in layers {
-            if found != expected && (found != 0 || name == "vectors") {
+            if found != expected && found != 0 {
                 return fail(format!("{name} has {found} items, where {expected} are needed"));
             }
         }

@@ -3,6 +3,7 @@
 mod factors;
 mod fit;
 mod links;
+mod stacked;
 
 use std::sync::Arc;
 
@@ -17,13 +18,11 @@ use crate::features::{Analysis, Choices, Group, Groups, antecedents, coref, inte
 use crate::kb::KnowledgeBase;
 use crate::lexicon::Lexicon;
 use crate::problem::{Kind, MAX_TASKS, Problem, Task};
-use crate::sparse::{Layout, MAX_WIDTH, Rows, Weights, table_length};
+use crate::sparse::{Layout, MAX_WIDTH, Weights, table_length};
 use crate::{Error, Result};
 
 /// The bits of the first pass's table, which has few features and should stay in the cache.
 pub const FIRST_PASS_BITS: u32 = 17;
-/// A log-probability below this says no more than this.
-const FLOOR: f32 = -12.0;
 
 /// One task.
 #[derive(Clone, Debug)]
@@ -228,17 +227,14 @@ impl Compiler {
                 _ => inter::first_option_bias(analysis, &choices, &supports, layout),
             })];
             let Choices { starts, values, scores, rows, .. } = choices;
-            if settings.scores {
-                let mut stacked = Rows::new(layout, 1);
-                for score in &scores {
-                    stacked.add_at("classifier", at as u32, score.max(FLOOR));
-                    stacked.end();
-                }
-                unary.push(problem.push_block(stacked));
-            }
             let evidence = keeps_rows.then(|| problem.push_block(rows));
             unary.extend(evidence.filter(|_| settings.features));
-            problem.tasks.push(Task { kind: own.kind, starts, values, scores, unary, evidence });
+            let mut task =
+                Task { kind: own.kind, starts, values, scores, unary, stacked: None, evidence };
+            task.stacked =
+                settings.scores.then(|| problem.push_block(stacked::rows(&task, at, layout)));
+            task.unary.extend(task.stacked);
+            problem.tasks.push(task);
         }
         problem
     }

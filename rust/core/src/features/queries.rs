@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Analysis;
 use super::english::{self, Function};
 use super::mention::{Form, Kind, Mention};
 use super::token::Shape;
+use super::voice::name_parts;
+use super::{Analysis, Group};
 use crate::kb::normalize;
 
 /// Where a query comes from.
@@ -33,12 +34,14 @@ pub enum Source {
     Acronym,
     /// The place of which the word could be the demonym.
     Demonym,
+    /// The name of whoever says "I", or is called "you".
+    Speaker,
 }
 
 impl Source {
     /// The name by which users see it.
     pub fn name(self) -> &'static str {
-        const NAMES: [&str; 10] = [
+        const NAMES: [&str; 11] = [
             "whole",
             "core",
             "longer",
@@ -49,6 +52,7 @@ impl Source {
             "full name",
             "acronym",
             "demonym",
+            "speaker",
         ];
         NAMES[self as usize]
     }
@@ -133,7 +137,27 @@ impl<'a> Queries<'a> {
         (named && !mention.kind.is_pronoun() && tokens.len() <= LONGEST).then(|| self.key(tokens))
     }
 
-    /// The distinct queries of a mention, the most literal first. A pronoun has none.
+    /// The name of the one person for whom a first or second person singular stands.
+    fn participant(&self, mention: &Mention) -> Option<Query> {
+        let (document, sentence) =
+            (self.analysis.document, (mention.sentence as usize).wrapping_sub(1));
+        let name = match mention.form {
+            Form::I => document.speakers.get(sentence),
+            Form::You => document.addressees.get(sentence),
+            _ => return None,
+        };
+        let words: Vec<&str> = name_parts(name).collect();
+        // A single word is a first name or a role, which says too little.
+        (words.len() > 1 && !name.contains(',') && self.analysis.groups.has(Group::Speakers)).then(
+            || Query {
+                key: normalize(&words.join(" ")),
+                source: Source::Speaker,
+                tokens: mention.start..mention.end,
+            },
+        )
+    }
+
+    /// The distinct queries of a mention, the most literal first.
     pub fn of(&self, mention: &Mention) -> Vec<Query> {
         let analysis = self.analysis;
         let shape = |at: u32| analysis.tokens[at as usize].shape;
@@ -142,7 +166,7 @@ impl<'a> Queries<'a> {
         if mention.kind.is_pronoun()
             || mention.kind == Kind::Clause && !(short && capital(mention.head))
         {
-            return Vec::new();
+            return self.participant(mention).into_iter().collect();
         }
         let (core, whole) = (mention.core.clone(), self.undetermined(mention));
         let named = mention.kind == Kind::Name || capital(mention.head);

@@ -72,19 +72,24 @@ fn sayer(tokens: &[Token], mentions: &[Mention], range: std::ops::Range<usize>) 
 }
 
 /// The words of a speaker's name, which may be written as `FirstLast` or `First_Last`.
+pub fn name_parts(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_alphabetic());
+        let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
+        let end = pairs.find(|(before, (_, c))| {
+            !c.is_alphabetic() || before.is_lowercase() && c.is_uppercase()
+        });
+        let word;
+        (word, rest) = rest.split_at(end.map_or(rest.len(), |(_, (at, _))| at));
+        (!word.is_empty()).then_some(word)
+    })
+}
+
 fn name_words(name: &str, words: &mut Words) {
-    for part in name.split(|c: char| !c.is_alphabetic()) {
-        let mut start = 0;
-        let mut was_lower = false;
-        for (at, letter) in part.char_indices().chain([(part.len(), 'A')]) {
-            if at > start && letter.is_uppercase() && (was_lower || at == part.len()) {
-                let word = part[start..at].to_lowercase();
-                let singular = super::english::singular(&word).map(|(a, b)| [a, b].concat());
-                words.insert(lexicon::key(&singular.unwrap_or(word)));
-                start = at;
-            }
-            was_lower = letter.is_lowercase();
-        }
+    for word in name_parts(name).map(str::to_lowercase) {
+        let singular = super::english::singular(&word).map(|(a, b)| [a, b].concat());
+        words.insert(lexicon::key(&singular.unwrap_or(word)));
     }
 }
 

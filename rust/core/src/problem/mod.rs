@@ -46,6 +46,8 @@ pub struct Task {
     pub scores: Vec<f32>,
     /// The blocks that score its options.
     pub unary: Vec<usize>,
+    /// The one of those that holds `scores`, if they count.
+    pub stacked: Option<usize>,
     /// The block with the classifier's own features, if they were kept.
     pub evidence: Option<usize>,
 }
