@@ -41,7 +41,7 @@ def _lead(results: Results, row: Finished, rival: Finished, measure: str) -> tup
     test = results.compare(row, rival, measure)
     certain = test is not None and test.p_value < LEVEL
     verdict = FAILS if ours <= theirs else HOLDS if certain else UNCLEAR
-    chance = "one document, so no test" if test is None else f"p = {test.p_value:.4f}"
+    chance = "too few documents for a test" if test is None else f"p = {test.p_value:.4f}"
     return verdict, (
         f"{title(measure)} {ours:.2f} for {row.name}, {theirs:.2f} for {rival.name} "
         f"({ours - theirs:+.2f}, {chance})"

@@ -33,7 +33,7 @@ def chart(lines: Mapping[str, Line], across: str, up: str, *, seconds: bool = Fa
     ticks: Sequence[float] = sorted({x for line in lines.values() for x in line})
     # The salt keeps the ids of two charts in one page apart.
     with rc_context({**_STYLE, "svg.hashsalt": repr((lines, across, up))}):
-        figure = Figure(figsize=(5.2, 3.2), layout="constrained")
+        figure = Figure(figsize=(5.6, 3.5), layout="constrained")
         axes = figure.subplots()
         drawn = []
         for at, line in enumerate(lines.values()):
@@ -45,7 +45,7 @@ def chart(lines: Mapping[str, Line], across: str, up: str, *, seconds: bool = Fa
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.set(xlabel=across, ylabel=up)
         axes.grid(axis="y", alpha=0.15)
-        axes.legend(drawn, [*lines], frameon=False, fontsize=8)
+        figure.legend(drawn, [*lines], loc="outside lower center", ncols=3, frameon=False)
         text = io.StringIO()
         unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", transparent=True, metadata=unsigned)

@@ -11,7 +11,7 @@ from mtsp.experiment.claims import LEVEL, RULES, claims
 from mtsp.experiment.figures import chart
 from mtsp.experiment.results import Finished, Results, title
 from mtsp.experiment.runs import FEATURES, MOVES
-from mtsp.experiment.sheets import Column, Sheet, note, sweep
+from mtsp.experiment.sheets import Column, Sheet, sweep
 from mtsp.metrics.scores import headline
 from mtsp.report.templates import fill
 
@@ -60,16 +60,14 @@ def _architectures(results: Results) -> Iterator[Section]:
 def _pipelines(results: Results) -> Iterator[Section]:
     if rows := results.group("pipeline"):
         labelled = _labelled(results.group("stsp"), lambda _: "STSP") | _labelled(rows, _order)
-        table = sweep(results, "Order", labelled, choose=False)
-        chosen = [*labelled.values()].index(results.best(rows) or rows[0])
         text = "Each task sees the outputs of those before it."
-        yield Section("Pipelines", "Table 1", text, [table._replace(chosen=chosen)])
+        yield Section("Pipelines", "Table 1", text, [sweep(results, "Order", labelled, rows)])
 
 
 def _search(results: Results) -> Iterator[Section]:
     starts = {search: results.swept(f"start{end}") for end, search in _SEARCHES.items()}
     if tables := [
-        sweep(results, search, _labelled(rows, lambda row: f"from {row.config.start}"))
+        sweep(results, search, _labelled(rows, lambda row: f"from {row.config.start}"), rows)
         for search, rows in starts.items()
         if rows
     ]:
@@ -81,7 +79,7 @@ def _search(results: Results) -> Iterator[Section]:
     beams = {search: results.swept(f"beam{end}") for end, search in _SEARCHES.items()}
     if beams := {search: rows for search, rows in beams.items() if rows}:
         tables = [
-            sweep(results, search, _labelled(rows, lambda row: f"beam {row.config.beam}"))
+            sweep(results, search, _labelled(rows, lambda row: f"beam {row.config.beam}"), rows)
             for search, rows in beams.items()
         ]
 
@@ -96,7 +94,7 @@ def _search(results: Results) -> Iterator[Section]:
         text = "The joint model, trained and run at each width."
         yield Section("Beam width", "Figure 1", text, tables, charts)
     if rows := results.swept("c"):
-        table = sweep(results, "C", _labelled(rows, lambda row: f"{row.config.svm.c:g}"))
+        table = sweep(results, "C", _labelled(rows, lambda row: f"{row.config.svm.c:g}"), rows)
         yield Section("Regularisation", "", "The joint model under each C of the SVM.", [table])
 
 
@@ -108,17 +106,15 @@ def _pruning(results: Results) -> Iterator[Section]:
         if rows := results.group(group):
             labelled = _labelled(rows, lambda row: row.config.alpha)
             labelled |= _labelled(results.group("joint"), lambda _: "1 (none)")
-            table = sweep(results, "α", labelled, choose=False)
-            table = table._replace(chosen=rows.index(results.best(rows) or rows[0]))
-            text += " It keeps the share α of the start state's actions."
+            table = sweep(results, "α", labelled, rows, sheets.PRUNING)
+            text += " It keeps the share α of the start state's actions. Own time includes it."
             yield Section(f"Score-{group} pruning", counterpart, text, [table])
 
 
 def _cyclic(results: Results) -> Iterator[Section]:
     groups = {"Unshared weights": "cyclic", "Shared weights": "cyclic-shared"}
-    cycles = [note("Cycles", "training_cycles")]
     if tables := [
-        sweep(results, corner, _labelled(rows, _order), cycles)
+        sweep(results, corner, _labelled(rows, _order), rows, sheets.CYCLES)
         for corner, group in groups.items()
         if (rows := results.group(group))
     ]:
@@ -127,7 +123,7 @@ def _cyclic(results: Results) -> Iterator[Section]:
     lines: dict[str, dict[float, float]] = {}
     for row in results.group("cyclic", "cycles"):
         order = " → ".join(row.config.order or results.tasks)
-        lines[order] = {at: score for at, score in enumerate(row.dev_by_cycle)}  # noqa: C416
+        lines[order] = dict(enumerate(row.dev_by_cycle))
     if lines:
         up = f"Dev {results.base.svm.criterion.replace('hamming', 'Hamming accuracy')}"
         longest = _labelled(results.group("cycles"), lambda r: r.config.cyclic.training_cycles)
@@ -135,9 +131,22 @@ def _cyclic(results: Results) -> Iterator[Section]:
             "Training cycles",
             "Figure 3",
             "Unshared weights. Cycle 0 is the output of the classifiers.",
-            [sweep(results, "Most cycles", longest, cycles, choose=False)] if longest else [],
+            [sweep(results, "Most cycles", longest, (), sheets.CYCLES)] if longest else [],
             [chart(lines, "Training cycles", up)],
         )
+
+
+def _prune_and_score(results: Results) -> Iterator[Section]:
+    if rows := results.group("prune-and-score", "only-scoring"):
+        labelled = _labelled(rows, lambda row: row.name.removeprefix("prune-and-score-"))
+        choices = results.group("prune-and-score")
+        text = (
+            "The pruner keeps b actions, and the scorer picks one. A decision is a pruning error "
+            "if no right action was kept, and a scoring error if one was kept and not chosen. "
+            "Dev chooses b by CoNLL."
+        )
+        table = sweep(results, "b", labelled, choices, sheets.LOSS_DECOMPOSITION)
+        yield Section("Prune-and-Score", "", text, [table])
 
 
 def _further(results: Results) -> Iterator[Section]:
@@ -150,7 +159,7 @@ def _further(results: Results) -> Iterator[Section]:
                 f"({test.low:+.2f} to {test.high:+.2f}, p = {test.p_value:.4f})."
             )
         labelled = _labelled(rows, lambda row: row.name.rpartition("-")[2])
-        table = sweep(results, "Learned", labelled, choose=False)
+        table = sweep(results, "Learned", labelled, ())
         yield Section(f"A further task: {title(measure)}", "", text, [table])
     if rows := results.group(FEATURES):
         base = results.get("features-base") or results.get("joint")
@@ -183,7 +192,7 @@ def settings(results: Results) -> str:
 
 def render(results: Results) -> str:
     """The page's HTML. All text from the user is escaped."""
-    parts = _architectures, _pipelines, _search, _pruning, _cyclic, _further
+    parts = _architectures, _pipelines, _search, _pruning, _cyclic, _prune_and_score, _further
     return fill(
         "mtsp.experiment",
         settings=settings(results),

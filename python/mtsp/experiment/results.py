@@ -12,6 +12,8 @@ from mtsp.metrics import Comparison, paired_bootstrap
 from mtsp.metrics.scores import headline
 
 BASELINES = ("stsp", "joint")
+FEWEST_DOCUMENTS = 6
+"""Of fewer, a system wins every one by chance more than one time in twenty."""
 
 
 class Finished(NamedTuple):
@@ -30,9 +32,12 @@ class Finished(NamedTuple):
         scored = self.record.dev if split == "dev" else self.record.test
         return None if scored is None else scored.figures.get(measure)
 
-    def note(self, name: str) -> float | None:
-        """A number that training measured on dev."""
-        value = self.record.notes.get(name)
+    def note(self, *path: str) -> float | None:
+        """A number that training measured on dev. A run of a sweep has lists of one entry."""
+        value: object = self.record.notes
+        for name in path:
+            value = value[0] if isinstance(value, list) and len(value) == 1 else value
+            value = value.get(name) if isinstance(value, dict) else None
         return value if isinstance(value, int | float) else None
 
     @property
@@ -70,8 +75,9 @@ class Results:
         return [row for row in wanted if row] if all(wanted) else []
 
     def best(self, rows: Sequence[Finished]) -> Finished | None:
-        """Dev's choice, by the criterion that training uses. Of equals, the first."""
-        criterion = self.base.svm.criterion
+        """Dev's choice, by the criterion of training, or b by CoNLL. Of equals, the first."""
+        clusters_only = all(row.config.arch == "prune-and-score" for row in rows)
+        criterion = headline(COREF) if clusters_only else self.base.svm.criterion
         return max(rows, key=lambda row: row.record.dev.figures[criterion], default=None)
 
     @property
@@ -111,9 +117,9 @@ class Results:
         return self.best(self.swept(group))
 
     def compare(self, row: Finished, baseline: Finished, measure: str) -> Comparison | None:
-        """A paired bootstrap on test. One document cannot be resampled."""
+        """A paired bootstrap on test, unless that has too few documents."""
         ours, theirs = row.record.test, baseline.record.test
-        if ours is None or theirs is None or len(ours.documents) < 2:
+        if ours is None or theirs is None or len(ours.documents) < FEWEST_DOCUMENTS:
             return None
         key = row.record.key, baseline.record.key, measure
         if key not in self._compared:

@@ -52,9 +52,12 @@ def scores(split: str, measures: Sequence[str]) -> Iterator[Column]:
         yield Column(split.capitalize(), title(measure), value)
 
 
-def note(heading: str, name: str, scale: int = 1) -> Column:
-    """What training measured on dev."""
-    return Column("Dev", heading, lambda row: None if (v := row.note(name)) is None else scale * v)
+def _error_rate(heading: str, name: str) -> Column:
+    def value(row: Finished) -> float | None:
+        errors, decisions = (row.note("prune_and_score", own) for own in (name, "decisions"))
+        return None if errors is None or not decisions else 100 * errors / decisions
+
+    return Column("Dev errors per 100 decisions", heading, value)
 
 
 def _seconds(*parts: float | None) -> str | None:
@@ -79,6 +82,20 @@ TOTAL_TIMES = (
         lambda row: _seconds(row.record.predict_seconds, row.record.shared_predict_seconds),
     ),
 )
+CYCLES = (Column("Dev", "Cycles", lambda row: row.note("training_cycles")),)
+PRUNING = (
+    Column("Pruner", "Good actions kept", lambda row: row.note("pruning", "by_alpha", "good_kept")),
+    Column(
+        "Pruner",
+        "Training seconds",
+        lambda row: _seconds(row.note("pruning", "by_alpha", "pruner_seconds")),
+    ),
+)
+LOSS_DECOMPOSITION = (
+    _error_rate("ε", "wrong"),
+    _error_rate("ε prune", "prune_errors"),
+    _error_rate("ε score | prune", "score_errors"),
+)
 _NAME = Column("", "Run", lambda row: row.name)
 
 
@@ -86,11 +103,10 @@ def sweep(
     results: Results,
     corner: str,
     rows: Mapping[str, Finished],
+    choices: Sequence[Finished],
     further: Sequence[Column] = (),
-    *,
-    choose: bool = True,
 ) -> Sheet:
-    """Each task on dev and on test, with the times."""
+    """Each task on dev and on test, with the times. Dev chooses one of `choices`."""
     tasks = results.measures
     if results.extra_task is not None:
         tasks.append(headline(results.extra_task))
@@ -100,7 +116,7 @@ def sweep(
         *scores("test", [*tasks, "mean"]),
         *OWN_TIMES,
     ]
-    return sheet(corner, rows, columns, results.best([*rows.values()]) if choose else None)
+    return sheet(corner, rows, columns, results.best(choices))
 
 
 def summary(results: Results) -> Sheet:

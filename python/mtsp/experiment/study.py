@@ -48,12 +48,14 @@ def _sizes(corpus: Corpus) -> dict[str, dict[str, int]]:
 
 
 def _earlier(folder: Path) -> Mapping[str, Any]:
-    """What the folder's last study was. A damaged description loses nothing but a warning."""
+    """What the folder's last study was. Refuses a folder that holds anything else."""
     check_replaceable(folder, MARKER)
+    if not (folder / MARKER).exists():
+        return {}
     try:
         description = dict(json.loads((folder / MARKER).read_bytes()))
     except (OSError, TypeError, ValueError):
-        return {}
+        description = {}
     if (description.get("format"), description.get("version")) != (_FORMAT, VERSION):
         raise OutputError(
             f"does not describe a study in format version {VERSION}",

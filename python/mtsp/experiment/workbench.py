@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib import import_module
 from time import perf_counter
 
 from mtsp import _core
@@ -32,7 +33,15 @@ _BRIEF_SECONDS = 0.2
 """A prediction that is over sooner is timed three times, and the quickest counts."""
 
 
-class _Timed(Checkpoints):
+def _import_libraries(config: Config) -> None:
+    """Training imports these when it first needs them, which would count against one run."""
+    import_module("scipy.optimize")
+    import_module("scipy.sparse.csgraph")
+    if config.pruning != "none" or "prune-and-score" in (config.arch, config.start):
+        import_module("xgboost")
+
+
+class TimedCheckpoints(Checkpoints):
     """Checkpoints with a clock on which a part takes the time that computing it first took."""
 
     _offset = 0.0
@@ -59,7 +68,7 @@ class Workbench:
         self, corpus: Corpus, config: Config, threads: int, folder: str | None, progress: Progress
     ) -> None:
         self._corpus, self._config, self._threads = corpus, config, threads
-        self._checkpoints = _Timed(folder)
+        self._checkpoints = TimedCheckpoints(folder)
         began = self._checkpoints.clock()
         self._compiled = compile_corpus(
             corpus.train,
@@ -96,6 +105,7 @@ class Workbench:
 
     def run(self, key: str, config: Config, tested: bool, progress: Progress) -> Record:
         """Train on train, choosing on dev, and only then look at test."""
+        _import_libraries(config)
         learner = Learner(self._compiled, config, self._threads, self._checkpoints, progress)
         outcome = train_architecture(learner)
 
