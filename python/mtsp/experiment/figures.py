@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib import rc_context
-from matplotlib.figure import Figure
 
 Line = Mapping[float, float]
 
@@ -30,6 +28,10 @@ _STYLE: dict[Any, Any] = {
 
 def chart(lines: Mapping[str, Line], across: str, up: str, *, seconds: bool = False) -> Markup:
     """One line for each name. Times start at zero; scores span at least one point."""
+    # Neither a worker nor a list of the runs pays for this import.
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
     ticks: Sequence[float] = sorted({x for line in lines.values() for x in line})
     # The salt keeps the ids of two charts in one page apart.
     with rc_context({**_STYLE, "svg.hashsalt": repr((lines, across, up))}):

@@ -143,7 +143,9 @@ class Workbench:
 
     def _measure(self, split: Split, batch: _core.Batch) -> Scored:
         compiled, clusterer = self._compiled, NilClusterer()
-        answers = [clusterer.assign(answer) for answer in compiled.answers(split, batch)]
+        answers = compiled.answers(split, batch)
+        if any(m.link or m.entity for document in split.gold for m in document.mentions):
+            answers = [*map(clusterer.assign, answers)]
         match, given = compiled.matching(split), compiled.inputs.detector is None
         matchings = [match_mentions(pair, match) for pair in pair_documents(split.gold, answers)]
         scores = score_matchings(matchings, match, singletons=given)
