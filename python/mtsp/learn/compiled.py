@@ -3,7 +3,7 @@
 It depends only on the data and on the feature settings, so many runs can share one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -68,16 +68,19 @@ class Compiled:
         by_head = all(annotation.matching(gold) == "head" for gold in split.gold)
         return "head" if self.inputs.detector and by_head else "exact"
 
-    def scores(self, split: Split, batch: _core.Batch) -> metrics.Scores:
-        """The scores of `batch`. Detected mentions count without singletons."""
+    def scores(
+        self, split: Split, batch: _core.Batch, only: Collection[str] = ()
+    ) -> metrics.Scores:
+        """The scores of `batch`, at all tasks or `only` some. Detected singletons do not count."""
         answers, given = self.answers(split, batch), self.inputs.detector is None
-        return metrics.score(split.gold, answers, match=self.matching(split), singletons=given)
+        gold = [replace(d, tasks=d.tasks.intersection(only or d.tasks)) for d in split.gold]
+        return metrics.score(gold, answers, match=self.matching(split), singletons=given)
 
     def judge(self, batch: _core.Batch, tasks: Sequence[int], criterion: str) -> float:
         """How good the outputs of dev are at some tasks, from 0 to 100."""
         if criterion == "mean":
-            measures = self.scores(self.dev, batch).measures
-            names = (self.tasks[task].name for task in tasks)
+            names = [self.tasks[task].name for task in tasks]
+            measures = self.scores(self.dev, batch, names).measures
             wanted = ["mentions.f1" if name == MENTION else headline(name) for name in names]
             if known := [measures[name] for name in wanted if name in measures]:
                 return sum(known) / len(known)

@@ -133,7 +133,17 @@ class Learner:
                 passes = ssvm.passes(oracle, prior, self.config.svm, self.config.seed)
                 return [*islice(passes, trained.passes)][-1].stage.weights
 
-            tables = self.checkpoints.tables(f"{trained.key} folds", lambda: [*map(refit, others)])
+            def compute() -> Contents:
+                contents, tables = Contents(), [*map(refit, others)]
+                contents.description = {
+                    "tables": [contents.put(str(at), table) for at, table in enumerate(tables)],
+                    "seconds": perf_counter() - began,
+                }
+                return contents
+
+            refitted = self.checkpoints.get(f"{trained.key} refitted", compute)
+            began = perf_counter() - refitted.description["seconds"]
+            tables = map(refitted.get, refitted.description["tables"])
             order = [range(fold, count, len(others)) for fold in range(len(others))]
             batches = [
                 self.predict(position.train.subset(documents), prior._replace(weights=weights))
