@@ -138,6 +138,9 @@ class Compiler:
         seed: int,
         threads: int,
     ) -> list[Weights]: ...
+    def profile(
+        self, corpus: Corpus, classifiers: tuple[Weights, Sequence[Weights]]
+    ) -> dict[str, float]: ...
     def describe(self, corpus: Corpus) -> list[tuple[int, int, int]]: ...
     def compile(
         self,

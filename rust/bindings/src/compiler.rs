@@ -1,5 +1,6 @@
 //! Tables of weights, the classifiers, and the compiler that turns documents into problems.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mtsp_core::Error;
@@ -65,6 +66,15 @@ impl PyWeights {
 pub struct ClassifierTables {
     first_pass: PyWeights,
     tasks: Vec<PyWeights>,
+}
+
+impl From<ClassifierTables> for Classifiers {
+    fn from(own: ClassifierTables) -> Self {
+        Self {
+            first_pass: own.first_pass.0,
+            tasks: own.tasks.into_iter().map(|table| table.0).collect(),
+        }
+    }
 }
 
 #[derive(FromPyObject)]
@@ -183,6 +193,20 @@ impl PyCompiler {
         Ok(tables.into_iter().map(PyWeights).collect())
     }
 
+    /// The seconds that each part of compiling the corpus takes on one thread.
+    fn profile(
+        &self,
+        corpus: PyRef<PyCorpus>,
+        classifiers: ClassifierTables,
+    ) -> PyResult<BTreeMap<&'static str, f64>> {
+        let (classifiers, mut seconds) = (classifiers.into(), BTreeMap::new());
+        self.inner.check(&classifiers).map_err(exception)?;
+        for own in &corpus.documents {
+            self.inner.profile(&own.document, &classifiers, &mut seconds);
+        }
+        Ok(seconds)
+    }
+
     /// For every mention of every document: its head token, its form and its number.
     fn describe(&self, corpus: PyRef<PyCorpus>) -> Vec<(u32, u8, u8)> {
         let describe = |mention: &Mention| (mention.head, mention.form as u8, mention.number as u8);
@@ -201,11 +225,7 @@ impl PyCompiler {
         numbers: Vec<u32>,
         named: bool,
     ) -> PyResult<PyBatch> {
-        let tables = |own: ClassifierTables| Classifiers {
-            first_pass: own.first_pass.0,
-            tasks: own.tasks.into_iter().map(|table| table.0).collect(),
-        };
-        let classifiers: Vec<Classifiers> = classifiers.into_iter().map(tables).collect();
+        let classifiers: Vec<Classifiers> = classifiers.into_iter().map(Into::into).collect();
         classifiers.iter().try_for_each(|own| self.inner.check(own)).map_err(exception)?;
         let documents = &corpus.documents;
         let examples = run(corpus.py(), threads, |pool| {

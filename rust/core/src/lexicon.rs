@@ -74,7 +74,7 @@ impl Lexicon {
     }
 
     /// Adds `weight` times the word's vector to `sum`.
-    #[inline]
+    #[inline(always)]
     pub fn add_vector(&self, entry: Entry, weight: f32, sum: &mut Vector) {
         let Some(packed) = self.vectors.get(entry.row as usize) else { return };
         let scales = &self.scales[..WIDTH];
@@ -86,7 +86,7 @@ impl Lexicon {
 }
 
 /// The dot product, summed in a fixed order that the compiler can still vectorise.
-#[inline]
+#[inline(always)]
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
     let mut lanes = [0.0; 16];
     let ((left, left_rest), (right, right_rest)) =
@@ -103,7 +103,7 @@ pub fn dot(left: &[f32], right: &[f32]) -> f32 {
 }
 
 /// Scales a vector to unit length, unless it is zero.
-#[inline]
+#[inline(always)]
 pub fn normalize(vector: &mut [f32]) {
     let length = dot(vector, vector).sqrt();
     if length > 0.0 {

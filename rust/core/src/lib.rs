@@ -6,6 +6,8 @@ pub mod error;
 
 pub mod hash;
 
+mod simd;
+
 pub mod lexicon;
 
 pub mod batch;

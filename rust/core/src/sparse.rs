@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::hash;
+use crate::simd::wide;
 
 /// A table of weights, shared between threads.
 pub type Weights = Arc<Vec<f32>>;
@@ -124,7 +125,7 @@ impl Rows {
     }
 
     /// Closes the open row.
-    #[inline]
+    #[inline(always)]
     pub fn end(&mut self) {
         self.bounds.push((self.binary.len(), self.real.len()));
     }
@@ -178,7 +179,7 @@ impl Rows {
     }
 
     /// Adds the scores of one row's options to `scores`.
-    #[inline]
+    #[inline(always)]
     pub fn score_row(&self, row: usize, weights: &[f32], scores: &mut [f32]) {
         let (binary, real) = self.row(row);
         if let [score] = scores {
@@ -197,12 +198,23 @@ impl Rows {
         const LANES: usize = 16;
         for (block, scores) in scores.chunks_mut(LANES).enumerate() {
             let mut sums = [0.0; LANES];
-            let mut add = |index: u32, value: f32| {
-                let lanes = &weights[index as usize + block * LANES..][..LANES];
-                (0..LANES).for_each(|lane| sums[lane] += value * lanes[lane]);
-            };
-            binary.iter().for_each(|&index| add(index, 1.0));
-            real.iter().for_each(|&(index, value)| add(index, value));
+            let weights = &weights[block * LANES..];
+            wide!({
+                let mut own = [0.0; LANES];
+                for &index in binary {
+                    let lanes = &weights[index as usize..index as usize + LANES];
+                    for lane in 0..LANES {
+                        own[lane] += lanes[lane];
+                    }
+                }
+                for &(index, value) in real {
+                    let lanes = &weights[index as usize..index as usize + LANES];
+                    for lane in 0..LANES {
+                        own[lane] += value * lanes[lane];
+                    }
+                }
+                sums = own;
+            });
             scores.iter_mut().zip(sums).for_each(|(score, sum)| *score += sum);
         }
     }

@@ -3,6 +3,7 @@
 mod factors;
 mod fit;
 mod links;
+mod profile;
 mod stacked;
 
 use std::sync::Arc;

@@ -8,6 +8,7 @@ use super::voice::{self, Voice};
 use super::{Group, Groups};
 use crate::document::Document;
 use crate::lexicon::{self, Lexicon, Vector, WIDTH};
+use crate::simd::wide;
 
 /// A document's tokens and mentions, as features see them.
 pub struct Analysis<'a> {
@@ -57,7 +58,10 @@ impl<'a> Analysis<'a> {
             span_vectors: Vec::new(),
         };
         if lexicon.is_some() {
-            let head = |m: &Mention| analysis.vector(std::iter::once(m.head as usize));
+            // No feature reads a pronoun's vector.
+            let head = |m: &Mention| {
+                analysis.vector((!m.kind.is_pronoun()).then_some(m.head as usize).into_iter())
+            };
             let heads: Vec<Vector> = analysis.mentions.iter().map(head).collect();
             let spans = analysis.mentions.iter().zip(&heads).map(|(mention, head)| {
                 if mention.content.stems().len() < 2 {
@@ -80,11 +84,15 @@ impl<'a> Analysis<'a> {
     /// The direction of the sum of these tokens' vectors; zero if the lexicon knows none.
     pub fn vector(&self, tokens: impl Iterator<Item = usize>) -> Vector {
         let mut sum = [0.0; WIDTH];
-        if let Some(lexicon) = self.lexicon {
-            let entries = tokens.filter_map(|at| self.tokens[at].entry);
-            entries.for_each(|entry| lexicon.add_vector(entry, 1.0, &mut sum));
-        }
-        lexicon::normalize(&mut sum);
+        let Some(lexicon) = self.lexicon else { return sum };
+        wide!({
+            for at in tokens {
+                if let Some(entry) = self.tokens[at].entry {
+                    lexicon.add_vector(entry, 1.0, &mut sum);
+                }
+            }
+            lexicon::normalize(&mut sum);
+        });
         sum
     }
 

@@ -76,7 +76,7 @@ fn pair(
         if mention.kind.is_pronoun() {
             feature!(rows, "form, class", form, analysis.head(earlier).class(1));
             feature!(rows, "form, lean", form, earlier.kind, earlier.lean);
-        } else {
+        } else if matching < Match::Acronym {
             feature!(rows, "kinds, cosine", kinds, tenths(analysis.span_cosine(at, other)));
         }
     }

@@ -1,5 +1,7 @@
 //! English closed classes. Other languages match none of them and rely on learned word features.
 
+use crate::hash;
+
 /// What a mention looks like: its pronoun, or how its noun phrase is determined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -142,6 +144,15 @@ pub fn singular(word: &str) -> Option<(&str, &str)> {
         _ if word.len() > 4 && ends(&["ies"]) => Some((cut(3), "y")),
         _ if ends(&["sses", "shes", "ches", "xes"]) => Some((cut(2), "")),
         _ => Some((cut(1), "")),
+    }
+}
+
+/// The hash of the singular of a word in lower case.
+pub fn stem(word: &str) -> u64 {
+    match singular(word) {
+        None => hash::text(word),
+        Some((stem, "")) => hash::text(stem),
+        Some((stem, ending)) => hash::text(&[stem, ending].concat()),
     }
 }
 

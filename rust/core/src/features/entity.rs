@@ -7,9 +7,10 @@ use super::english::{self, Function};
 use super::mention::Words;
 use super::token::lower;
 use super::{Analysis, Group};
-use crate::hash;
+
 use crate::kb::KnowledgeBase;
 use crate::lexicon::{self, Vector, WIDTH};
+use crate::simd::wide;
 
 /// One entity, as seen from one document.
 pub struct Profile<'a> {
@@ -21,9 +22,7 @@ pub struct Profile<'a> {
     pub name_words: Words,
     /// How many words of its name the document lacks.
     pub unseen: u32,
-    /// Its share of all links, as a logarithm from 0 up, so that it means the same in a knowledge
-    /// base of any size.
-    pub popularity: u32,
+
     /// Whether it has a description (bit 0), types (bit 1) and websites (bit 2).
     pub completeness: u8,
     /// How many content words of its description, its name apart, the document has.
@@ -34,13 +33,18 @@ pub struct Profile<'a> {
     pub vector: Vector,
 }
 
+/// An entity's links for each entity that there is, as a logarithm from 0 to 10. In a knowledge
+/// base of a few entities every one counts as well known.
+pub fn popularity(kb: &KnowledgeBase, entity: u32) -> u32 {
+    (((u64::from(kb.inlinks(entity)) + 1) << 20) / kb.len().max(1) as u64).max(1).ilog2().min(10)
+}
+
 /// Calls `visit` with the stem and function of each word, until it returns false.
 fn words(text: &str, mut visit: impl FnMut(u64, Function) -> bool) {
     let mut buffer = String::new();
     for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         let word = lower(word, &mut buffer);
-        let singular = english::singular(word).map(|(stem, ending)| [stem, ending].concat());
-        if !visit(hash::text(singular.as_deref().unwrap_or(word)), english::function(word)) {
+        if !visit(english::stem(word), english::function(word)) {
             return;
         }
     }
@@ -120,7 +124,7 @@ impl<'a> Entities<'a> {
                     if let Some((lexicon, entry)) =
                         self.analysis.lexicon.and_then(|l| Some((l, l.get(stem)?)))
                     {
-                        lexicon.add_vector(entry, 1.0, &mut vector);
+                        wide!(lexicon.add_vector(entry, 1.0, &mut vector));
                     }
                     left -= 1;
                 }
@@ -130,13 +134,13 @@ impl<'a> Entities<'a> {
         }
         let bracketed = if full.ends_with(')') { qualifier } else { "" };
         let phrases = [definition, bracketed].into_iter().chain(kb.types(entity).take(3));
-        let share = f64::from(kb.inlinks(entity) + 1) / kb.len() as f64;
+
         Profile {
             name,
             qualifier: u8::from(!qualifier.is_empty()) + u8::from(qualified),
             name_words,
             unseen,
-            popularity: (share.log2() + 20.0).clamp(0.0, 10.0) as u32,
+
             completeness: u8::from(!description.is_empty())
                 | u8::from(kb.types(entity).next().is_some()) << 1
                 | u8::from(kb.websites(entity).next().is_some()) << 2,

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::aliases::Aliases;
-use super::entity::Entities;
+use super::entity::{self, Entities};
 use super::mention::{Kind, Mention};
 use super::queries::{Queries, Query, Source};
 use super::token::{NONE, Shape};
@@ -126,6 +126,37 @@ impl Topic {
     }
 }
 
+/// Whether a mention has no capital in its core. Such mentions are many and seldom linked, so their
+/// entities are not worth a close look.
+fn is_plain(analysis: &Analysis, mention: &Mention) -> bool {
+    let core = &analysis.tokens[mention.core.start as usize..mention.core.end as usize];
+    mention.kind == Kind::Nominal && !core.iter().any(|token| token.shape.is_capital())
+}
+
+/// The features that need nothing but the alias table.
+fn evidence(
+    mention: &Mention,
+    query: &Query,
+    candidate: &Candidate,
+    popularity: u32,
+    rows: &mut Rows,
+) {
+    let Candidate { hit, aliased, rank, share, .. } = *candidate;
+    let (kind, source, words) = (mention.kind, query.source, query.tokens.len().min(3));
+    feature!(rows, "source, words", source, words, mention.form);
+    feature!(rows, "title", source, hit.title, hit.short_title, hit.anchors > 0);
+    feature!(rows, "title, words", kind, hit.title, words, rank.min(2));
+    feature!(rows, "share", kind, tenths(share));
+    feature!(rows, "anchors", bucket(hit.anchors), hit.title);
+    rows.add_real("CandidateGenScore", key!("CandidateGenScore"), 0.3 * hit.score.ln_1p());
+    rows.add_real("popularity", key!("popularity", kind), 0.2 * popularity as f32);
+    feature!(rows, "popularity, words", kind, popularity / 2, words);
+    feature!(rows, "popularity, source", source, popularity / 3);
+    if aliased > 0 {
+        feature!(rows, "training alias", aliased.min(3), source == Source::Whole);
+    }
+}
+
 fn nil(analysis: &Analysis, at: usize, rows: &mut Rows) {
     let mention = &analysis.mentions[at];
     let (head, kind) = (analysis.head(mention), mention.kind);
@@ -186,8 +217,7 @@ pub fn choices(
         // Mentions with the same words find the same entities, but their queries' tokens differ.
         let queries = finder.of(mention);
         let keys = queries.iter().fold(0, |hash, query| key!("", hash, hash::text(&query.key)));
-        let limit =
-            if mention.kind == Kind::Name || queries.len() > 1 { limit } else { limit.min(2) };
+        let limit = if is_plain(analysis, mention) { limit.min(2) } else { limit };
         let place = *places.entry(key!("", keys, limit)).or_insert(lookups.len());
         if place == lookups.len() {
             lookups.push((queries.clone(), table.candidates(&queries, limit)));
@@ -205,30 +235,37 @@ pub fn choices(
         }
         choices.end_option(NONE);
         let first_query = candidates.iter().map(|candidate| candidate.query).min();
-        for &Candidate { query, hit, aliased, rank, share } in candidates {
-            let (rows, profile) = (&mut choices.rows, entities.profile(hit.entity));
-            let (first, query) = (Some(query) == first_query, &queries[query]);
-            let (source, words, popularity) =
-                (query.source, query.tokens.len().min(3), profile.popularity);
-            feature!(rows, "source", kind, source, first);
-            feature!(rows, "source, words", source, words, mention.form);
-            feature!(rows, "title", source, hit.title, hit.short_title, hit.anchors > 0);
-            feature!(rows, "title, words", kind, hit.title, words, rank.min(2));
-            feature!(rows, "share", kind, tenths(share));
-            feature!(rows, "anchors", bucket(hit.anchors), hit.title);
-            rows.add_real("CandidateGenScore", key!("CandidateGenScore"), 0.3 * hit.score.ln_1p());
-            rows.add_real("popularity", key!("popularity", kind), 0.2 * popularity as f32);
-            feature!(rows, "popularity, words", kind, popularity / 2, words);
-            feature!(rows, "popularity, source", source, popularity / 3);
+        let plain = is_plain(analysis, mention);
+        for candidate @ &Candidate { hit, rank, .. } in candidates {
+            let (rows, query) = (&mut choices.rows, &queries[candidate.query]);
+            let words = query.tokens.len().min(3);
+            feature!(
+                rows,
+                "source",
+                kind,
+                query.source,
+                Some(candidate.query) == first_query,
+                plain
+            );
+            feature!(
+                rows,
+                "repeats",
+                kind,
+                plain,
+                bucket(analysis.repeats[at].0 + analysis.repeats[at].1)
+            );
+            evidence(mention, query, candidate, entity::popularity(kb, hit.entity), rows);
+            if plain {
+                choices.end_option(hit.entity);
+                continue;
+            }
+            let profile = entities.profile(hit.entity);
             feature!(rows, "disambiguation page", kb.is_disambiguation(hit.entity));
             feature!(rows, "HasDescription", profile.completeness & 1);
             feature!(rows, "HasType", profile.completeness & 2);
             feature!(rows, "HasWebsites", profile.completeness & 4);
             feature!(rows, "SubString", kind, mention.content.relation(&profile.name_words));
             surface(analysis, mention, query, profile.name, rows);
-            if aliased > 0 {
-                feature!(rows, "training alias", aliased.min(3), source == Source::Whole);
-            }
             if analysis.groups.has(Group::Context) {
                 let near = *neighbours
                     .entry(hit.entity)
@@ -238,12 +275,7 @@ pub fn choices(
                 feature!(rows, "name in document", profile.unseen.min(2), hit.title, words);
                 feature!(rows, "neighbours", kind, bucket(near));
                 feature!(rows, "votes", kind, votes.min(3), rank == 0);
-                feature!(
-                    rows,
-                    "repeats",
-                    kind,
-                    bucket(analysis.repeats[at].0 + analysis.repeats[at].1)
-                );
+
                 if profile.completeness & 1 != 0 {
                     feature!(rows, "description's words", kind, profile.overlap.min(5));
                     feature!(

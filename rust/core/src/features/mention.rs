@@ -83,7 +83,10 @@ impl Words {
     /// Whether `stem` is among them.
     #[inline]
     pub fn contains(&self, stem: u64) -> bool {
-        self.filter & (1 << (stem & 63)) != 0 && self.stems().contains(&(stem as u32))
+        // Comparing all places at once is quicker than stopping at the count.
+        let equal = (0..self.stems.len())
+            .fold(0, |bits, at| bits | u32::from(self.stems[at] == stem as u32) << at);
+        equal & ((1 << self.count) - 1) != 0
     }
 
     /// The number of stems that both have.
@@ -92,7 +95,7 @@ impl Words {
         if self.filter & other.filter == 0 {
             return 0;
         }
-        self.stems().iter().filter(|stem| other.stems().contains(stem)).count()
+        self.stems().iter().filter(|&&stem| other.contains(stem.into())).count()
     }
 
     /// How two sets relate: 0 both empty, 1 and 2 one empty, 3 equal, 4 and 5 one within the

@@ -6,6 +6,7 @@ use super::token::{NONE, Role, Shape};
 use super::{Analysis, Group};
 use crate::hash::mix;
 use crate::lexicon;
+use crate::simd::wide;
 
 /// How closely the words of two mentions match, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +61,7 @@ impl Construction {
 
 impl Analysis<'_> {
     /// How closely `mention` matches `earlier`.
-    #[inline]
+    #[inline(always)]
     pub fn matching(&self, mention: &Mention, earlier: &Mention) -> Match {
         if mention.kind.is_pronoun() || earlier.kind.is_pronoun() {
             return match mention.form == earlier.form {
@@ -246,6 +247,6 @@ impl Analysis<'_> {
         if vectors.is_empty() || pronoun(mention) || pronoun(earlier) {
             return 0.0;
         }
-        lexicon::dot(&vectors[mention], &vectors[earlier])
+        wide!(lexicon::dot(&vectors[mention], &vectors[earlier]))
     }
 }

@@ -3,7 +3,7 @@
 use super::english::{self, Function};
 use crate::document::Document;
 use crate::hash;
-use crate::lexicon::{self, Entry, Lexicon};
+use crate::lexicon::{Entry, Lexicon};
 
 /// The dependency relations that features tell apart by rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +142,7 @@ pub fn lower<'a>(word: &str, buffer: &'a mut String) -> &'a str {
 
 /// The tokens of a document.
 pub fn tokens(document: &Document, lexicon: Option<&Lexicon>) -> Vec<Token> {
-    let (mut buffer, mut singular) = (String::new(), String::new());
+    let mut buffer = String::new();
     let (mut sentence, mut paragraph, mut opened) = (0, 0, false);
     let mut tokens = Vec::with_capacity(document.words.len());
     for at in 0..document.words.len() {
@@ -158,12 +158,7 @@ pub fn tokens(document: &Document, lexicon: Option<&Lexicon>) -> Vec<Token> {
         let text = document.words.get(at);
         let lowered = lower(text, &mut buffer);
         opened = matches!(lowered, "\"" | "``" | "'" | ":");
-        let word = lexicon::key(lowered);
-        let stem = english::singular(lowered).map_or(word, |(stem, ending)| {
-            singular.clear();
-            singular.extend([stem, ending]);
-            hash::text(&singular)
-        });
+        let (word, stem) = (hash::text(lowered), english::stem(lowered));
         let tags = if document.xpos.is_empty() { &document.upos } else { &document.xpos };
         let governor = document.governors.get(at).map_or(NONE, |&governor| governor as u32);
         tokens.push(Token {

@@ -88,8 +88,7 @@ pub fn name_parts(name: &str) -> impl Iterator<Item = &str> {
 
 fn name_words(name: &str, words: &mut Words) {
     for word in name_parts(name).map(str::to_lowercase) {
-        let singular = super::english::singular(&word).map(|(a, b)| [a, b].concat());
-        words.insert(lexicon::key(&singular.unwrap_or(word)));
+        words.insert(super::english::stem(&word));
     }
 }
 

@@ -158,8 +158,12 @@ impl KnowledgeBase {
     }
 
     fn field(&self, entity: u32, field: Field) -> &str {
-        let mut fields = self.details.get(entity).split(|&byte| byte == BETWEEN_FIELDS as u8);
-        fields.nth(field as usize).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default()
+        let row = self.details.get(entity);
+        let mut ends = memchr::memchr_iter(BETWEEN_FIELDS as u8, row);
+        let start = (field as usize)
+            .checked_sub(1)
+            .map_or(0, |before| ends.nth(before).map_or(row.len(), |at| at + 1));
+        str::from_utf8(&row[start..ends.next().unwrap_or(row.len())]).unwrap_or_default()
     }
 
     fn list(&self, entity: u32, field: Field) -> impl Iterator<Item = &str> + Clone {

@@ -95,7 +95,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Adds to each choice of a variable its factors with the mention's other tasks.
-    #[inline]
+    #[inline(always)]
     pub fn add_locals(&self, output: &Output, mention: usize, task: usize, scores: &mut [f32]) {
         for local in &self.locals {
             let (table, width) =
@@ -114,12 +114,12 @@ impl<'a> Tables<'a> {
     }
 
     /// The factor along left links that involves `task`, if it counts.
-    #[inline]
+    #[inline(always)]
     pub fn edge(&self, task: usize) -> Option<&'a Edge> {
         self.edges.iter().copied().find(|edge| edge.task == task)
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&self, mention: usize, option: usize) -> Link {
         let parent = self
             .problem
@@ -128,7 +128,7 @@ impl<'a> Tables<'a> {
         Link { option, mention, parent }
     }
 
-    #[inline]
+    #[inline(always)]
     fn agreement(&self, edge: &Edge, option: usize) -> &[f32] {
         let width = self.problem.blocks[edge.agreement].width();
         &self.blocks[edge.agreement][self.problem.classes[option] as usize * width..][..width]
@@ -136,7 +136,7 @@ impl<'a> Tables<'a> {
 
     /// The score of an edge along the antecedent option `option` of `mention`, with the choices
     /// `own` at the mention and `other` at the antecedent.
-    #[inline]
+    #[inline(always)]
     pub fn edge_score(
         &self,
         edge: &Edge,
@@ -166,7 +166,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Adds [`Tables::edge_score`] to `scores`, for each choice at the mention.
-    #[inline]
+    #[inline(always)]
     pub fn add_edge(
         &self,
         edge: &Edge,
@@ -191,7 +191,7 @@ impl<'a> Tables<'a> {
     }
 
     /// The score of an antecedent option with every edge along it, but for the task `except`.
-    #[inline]
+    #[inline(always)]
     pub fn link_score(
         &self,
         output: &Output,
@@ -251,7 +251,7 @@ impl<'a> Tables<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add(scores: &mut [f32], terms: &[f32]) {
     scores.iter_mut().zip(terms).for_each(|(score, term)| *score += term);
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use super::edges::{Syntax, trait_count};
 use super::layers::{Dropout, Linear, Lstm, LstmTrace, Pairs, Pointer, Schedule};
-use super::matrix::{LANES, Matrix, add, best, larger, sigmoid, softmax, wide};
+use super::matrix::{LANES, Matrix, add, best, larger, sigmoid, softmax};
 use super::tree;
 use super::vocabulary::Token;
 use crate::detect::RELATION;
 use crate::detect::spans::{self, DISTANCES, LEVELS, Proposal, Span};
 use crate::hash::Random;
 use crate::lexicon::{self, Lexicon};
+use crate::simd::wide;
 
 pub const EMBEDDING: usize = 64;
 pub const UNITS: usize = 64;

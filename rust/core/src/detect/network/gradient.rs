@@ -6,10 +6,11 @@
 use super::edges::Syntax;
 use super::forward::{Batch, EMBEDDING, Labelling, Network, Reading, UNITS};
 use super::layers::Dropout;
-use super::matrix::{Matrix, add, sigmoid, softmax, wide};
+use super::matrix::{Matrix, add, sigmoid, softmax};
 use crate::detect::RELATION;
 use crate::detect::corpus::Gold;
 use crate::detect::spans::LEVELS;
+use crate::simd::wide;
 
 /// Turns scores into the gradient of their cross-entropy.
 #[inline(always)]

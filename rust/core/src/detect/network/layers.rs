@@ -1,7 +1,8 @@
 //! The network's layers. A gradient has the same type as the layer that it belongs to.
 
-use super::matrix::{LANES, Matrix, add, add_product, larger, sigmoid, tanh, wide};
+use super::matrix::{LANES, Matrix, add, add_product, larger, sigmoid, tanh};
 use crate::hash::Random;
+use crate::simd::wide;
 
 /// An affine map.
 #[derive(Clone)]

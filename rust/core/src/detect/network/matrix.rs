@@ -3,6 +3,10 @@
 //! Every sum runs in a fixed order, so a result depends neither on the rows beside it in a batch
 //! nor on the width of the processor's vectors.
 
+use crate::simd::wide;
+#[cfg(target_arch = "x86_64")]
+use crate::simd::x86;
+
 use crate::hash::Random;
 
 /// Every matrix has a multiple of this many columns.
@@ -132,52 +136,6 @@ pub fn add_product(sum: &mut [f32], left: &[f32], right: &Matrix) {
 /// Values, and the steps from one row and from one column to the next.
 #[derive(Clone, Copy)]
 struct Strided<'a>(&'a [f32], usize, usize);
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    pub fn has_avx512() -> bool {
-        is_x86_feature_detected!("avx512f") && has_avx2()
-    }
-
-    pub fn has_avx2() -> bool {
-        is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
-    }
-
-    #[target_feature(enable = "avx512f,avx2,fma")]
-    pub fn avx512<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
-    #[target_feature(enable = "avx2,fma")]
-    pub fn avx2<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
-}
-
-/// Runs `work` with the processor's widest vectors. That reaches only code inlined into it.
-#[inline(always)]
-pub fn with_wide_vectors<T>(work: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    if x86::has_avx512() {
-        // SAFETY: the processor has the features that the function enables.
-        return unsafe { x86::avx512(work) };
-    } else if x86::has_avx2() {
-        // SAFETY: as above.
-        return unsafe { x86::avx2(work) };
-    }
-    work()
-}
-
-/// Compiles a block for each width of vector, and runs the best.
-macro_rules! wide {
-    ($body:expr) => {
-        $crate::detect::network::matrix::with_wide_vectors(
-            #[inline(always)]
-            || $body,
-        )
-    };
-}
-pub(super) use wide;
 
 fn multiply(sum: &mut [f32], left: Strided, right: &Matrix) {
     #[cfg(target_arch = "x86_64")]

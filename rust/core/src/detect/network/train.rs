@@ -4,7 +4,7 @@ use super::Detector;
 use super::forward::{Batch, EMBEDDING, Network};
 use super::gradient::backward;
 use super::layers::Dropout;
-use super::matrix::{Matrix, wide};
+use super::matrix::Matrix;
 use super::vocabulary::{Token, Vocabulary};
 use crate::Result;
 use crate::batch::Pool;
@@ -13,6 +13,7 @@ use crate::detect::words::{Word, describe};
 use crate::detect::{Analysis, Plan, runs};
 use crate::hash::Random;
 use crate::lexicon::{self, Lexicon};
+use crate::simd::wide;
 
 struct Adam {
     means: Vec<Matrix>,

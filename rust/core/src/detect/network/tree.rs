@@ -1,6 +1,7 @@
 //! The best projective dependency tree with one root, by Eisner's algorithm.
 
-use super::matrix::{LANES, best, larger, wide};
+use super::matrix::{LANES, best, larger};
+use crate::simd::wide;
 
 /// The scores of one kind of span, by start and by end, so that every sum reads adjacent values.
 /// A span that is not yet scored holds minus infinity, and so does the padding after each row.
