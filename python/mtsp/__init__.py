@@ -8,6 +8,7 @@ from mtsp.document import Document, Entity, Mention
 from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
+    from mtsp.cluster import predict_files
     from mtsp.config import Config
     from mtsp.formats import read, write
     from mtsp.kb import KnowledgeBase
@@ -23,6 +24,7 @@ _LAZY: dict[str, str] = {
     "Report": "mtsp.report",
     "evaluate": "mtsp.report",
     "load": "mtsp.model.model",
+    "predict_files": "mtsp.cluster",
     "read": "mtsp.formats",
     "train": "mtsp.learn.training",
     "write": "mtsp.formats",
@@ -41,6 +43,7 @@ __all__ = [
     "__version__",
     "evaluate",
     "load",
+    "predict_files",
     "read",
     "train",
     "write",
@@ -48,7 +51,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("corpora", "experiment", "formats", "kb"):
+    if name in ("cluster", "corpora", "experiment", "formats", "kb"):
         return import_module(f"mtsp.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'mtsp' has no attribute {name!r}")

@@ -50,5 +50,9 @@ class DownloadError(MtspError):
     """A file did not arrive whole."""
 
 
+class ClusterError(MtspError):
+    """A cluster cannot be reached, or cannot do the work."""
+
+
 class MtspWarning(UserWarning):
     """The work goes on, but its result may not be what was meant."""

@@ -11,7 +11,7 @@ import pytest
 import mtsp
 from mtsp import MtspError, MtspWarning, sample
 from mtsp.experiment import run, workbench
-from mtsp.experiment.worker import perform
+from mtsp.experiment.data import gather
 from mtsp.learn import ssvm
 
 HOSTILE = '<script>$\\oops$"&'
@@ -200,21 +200,15 @@ def test_changed_data_or_configuration_is_run_afresh(study, inputs, tmp_path, tr
     assert before < after
 
 
-def test_jobs_travel_as_paths_and_return_in_any_order(study, inputs, tmp_path):
+def test_a_corpus_travels_as_paths_and_must_not_change(inputs, tmp_path):
     test = shutil.copy(sample.TEST, tmp_path)
-    sent = []
-
-    def elsewhere(jobs):
-        sent.extend(pickle.dumps(job._replace(checkpoints=None)) for job in jobs)
-        return [perform(pickle.loads(job)) for job in reversed(sent)]
-
-    options = inputs | {"test": test, "only": "stsp,beam-1", "execute": elsewhere}
-    report = run(**options, out=tmp_path / "out")
-    assert scores(report) == [r for r in scores(study[0]) if r["run"] in ("stsp", "beam-1")]
-    assert max(map(len, sent)) < sample.TEST.stat().st_size
+    corpus, data = gather((sample.TRAIN, sample.DEV, test), inputs["kb"], {})
+    sent = pickle.dumps(data)
+    assert len(sent) < sample.TEST.stat().st_size
+    assert pickle.loads(sent).read()[:3] == corpus[:3]
     mtsp.write(list(mtsp.read(test))[1:], test)
     with pytest.raises(MtspError, match="differs from the one that the study began with"):
-        pickle.loads(sent[0]).data.read()
+        pickle.loads(sent).read()
 
 
 def test_a_corpus_without_links_skips_what_needs_them(inputs, tmp_path):

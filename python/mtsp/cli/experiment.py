@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from mtsp.cli.display import training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
-from mtsp.cli.options import ConfigFile, Kb, Seed, Threads
+from mtsp.cli.options import ClusterAddress, ConfigFile, Kb, Seed, Threads
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.errors import ConfigError
 
@@ -43,6 +43,7 @@ def experiment(
     config: ConfigFile = None,
     seed: Seed = None,
     threads: Threads = 0,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Compare every architecture on a corpus. Run it again to resume after an interruption."""
     from mtsp.experiment import runs, study
@@ -75,6 +76,7 @@ def experiment(
             only=only or (),
             extra_task=extra_task,
             threads=threads,
+            cluster=cluster,
             read_options=inputs.options,
             on_error=inputs.on_error,
             progress=progress,

@@ -14,3 +14,9 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives
 ConfigFile = Annotated[
     str | None, typer.Option("--config", metavar="FILE.toml", help="Further options, or `paper`.")
 ]
+ClusterAddress = Annotated[
+    str | None,
+    typer.Option(
+        "--cluster", metavar="ADDRESS|local", help="A Dask scheduler, or local to start one."
+    ),
+]

@@ -1,21 +1,29 @@
 """`mtsp predict` and `mtsp explain`."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
 
 from mtsp import formats
-from mtsp.cli.display import counted
+from mtsp.cli.display import counted, training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
-from mtsp.cli.options import Kb, ModelFolder, Sources, Threads
+from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, Sources, Threads
 from mtsp.errors import InputError
 from mtsp.formats.registry import WRITABLE
+from mtsp.learn.progress import Step
 
 
 @with_inputs
 def predict(
     sources: Sources,
-    out: Annotated[str, typer.Option(metavar="FILE", help="Its extension gives its format.")],
+    out: Annotated[
+        str,
+        typer.Option(
+            metavar="FILE|DIR/",
+            help="Its extension gives its format. A folder gets a partition for each input file.",
+        ),
+    ],
     inputs: Inputs,
     model: ModelFolder = None,
     kb: Kb = None,
@@ -34,8 +42,10 @@ def predict(
         typer.Option(metavar="NAME", help=f"The output's format: {', '.join(WRITABLE)}."),
     ] = None,
     threads: Threads = 0,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Find clusters, types and links. It links only with --kb."""
+    from mtsp.cluster import partitions, stream
     from mtsp.model.model import load
 
     options: dict[str, Any] = {
@@ -44,7 +54,28 @@ def predict(
         "nil_threshold": nil_threshold,
         "threads": threads,
     }
-    predictions = load(model, kb=kb).predict(inputs.read(sources), **options)
+    loaded = load(model, kb=kb)
+    if partitions.is_partitioned(sources, out, to, cluster is not None):
+        with training_progress() as show:
+            totals = partitions.predict_files(
+                *(loaded, sources, out),
+                cluster=cluster,
+                format=to,
+                reading=inputs.options,
+                on_error=inputs.on_error,
+                progress=lambda totals: show(Step("files", "", totals.done, totals.files)),
+                **options,
+            )
+        print(
+            f"Wrote {out}: {totals.documents:,} documents of {totals.files:,} files, "
+            f"{totals.reused:,} of them from an earlier run",
+            file=sys.stderr,
+        )
+        return
+    if cluster is None:
+        predictions = loaded.predict(inputs.read(sources), **options)
+    else:
+        predictions = stream.predict(loaded, inputs.read(sources), cluster, **options)
     formats.write(predictions if out == "-" else counted(predictions), out, format=to)
 
 

@@ -8,7 +8,7 @@ import typer
 
 from mtsp.cli.display import training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
-from mtsp.cli.options import ConfigFile, Kb, Seed, Threads
+from mtsp.cli.options import ClusterAddress, ConfigFile, Kb, Seed, Threads
 
 
 @with_inputs
@@ -48,6 +48,7 @@ def train(
     config: ConfigFile = None,
     seed: Seed = None,
     threads: Threads = 0,
+    cluster: ClusterAddress = None,
 ) -> None:
     """Learn the tasks that a corpus annotates. Run it again to resume after an interruption."""
     from mtsp.atomic import check_replaceable
@@ -76,6 +77,7 @@ def train(
             kb=kb,
             config=settings,
             threads=threads,
+            cluster=cluster,
             checkpoints=checkpoints,
             progress=progress,
         )

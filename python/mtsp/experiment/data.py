@@ -102,4 +102,7 @@ def gather(
         places.append(str(path.absolute()) if path and lasting else splits[-1])
     corpus = Corpus(splits[0], splits[1], splits[2], opened)
     where = None if opened is None else str(opened.path)
-    return corpus, Data(corpus.fingerprint(), tuple(places), where, dict(options))
+    beside = {
+        name: Path(own).absolute() for name in ("texts", "links") if (own := options.get(name))
+    }
+    return corpus, Data(corpus.fingerprint(), tuple(places), where, {**options, **beside})

@@ -8,6 +8,7 @@ from typing import Any
 
 from mtsp import __version__
 from mtsp.atomic import StrPath, check_replaceable, replace_file
+from mtsp.cluster import Cluster, connect
 from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.errors import InputError, MtspWarning, OutputError
@@ -16,7 +17,7 @@ from mtsp.experiment.records import VERSION, Record
 from mtsp.experiment.results import Finished, Results
 from mtsp.experiment.runs import base_of, plan, select
 from mtsp.experiment.study_report import StudyReport
-from mtsp.experiment.worker import Job, Worker
+from mtsp.experiment.worker import Job, Worker, on_cluster
 from mtsp.kb import KnowledgeBase
 from mtsp.learn.corpus import choose_tasks
 from mtsp.learn.progress import Progress, Step, silent
@@ -26,9 +27,6 @@ from mtsp.model.parts import MENTION
 
 MARKER = "experiment.json"
 _FORMAT = "mtsp-experiment"
-
-Execute = Callable[[Sequence[Job]], Iterable[Record]]
-"""Does jobs somewhere, and yields their records in any order."""
 
 
 def task_names(train: Sequence[Document], config: Config, has_kb: bool) -> list[str]:
@@ -89,17 +87,18 @@ def run(
     only: str | Sequence[str] = (),
     extra_task: str | None = None,
     threads: int = 0,
+    cluster: "Cluster | None" = None,
     read_options: Mapping[str, Any] | None = None,
     on_error: Callable[[InputError], None] | None = None,
     progress: Progress = silent,
-    execute: Execute | None = None,
     **options: Any,
 ) -> StudyReport:
     """Run the study, and write its tables and its page to the folder `out`.
 
     Each split is a path or documents. `config` and `options` give the base configuration, as in
     `mtsp.train`. `only` names runs or groups; the report also has the others that `out` holds for
-    the same data and configuration. `read_options` and `on_error` go to `mtsp.read`.
+    the same data and configuration. `read_options` and `on_error` go to `mtsp.read`. On a
+    `cluster`, given as in `mtsp.train`, each worker does whole runs on one thread.
     """
     base, threads = base_of(configuration(config, options)), thread_count(threads)
     folder = Path(out)
@@ -129,7 +128,11 @@ def run(
     if finished := sum(keys[own.name] in records for own in chosen):
         progress(Step("study", f"{finished} of {len(chosen)} runs are finished already"))
 
-    def here(jobs: Sequence[Job]) -> Iterable[Record]:
+    def performed(jobs: Sequence[Job]) -> Iterable[Record]:
+        if cluster is not None and jobs:
+            with connect(cluster, threads) as workers:
+                yield from on_cluster(workers, jobs)
+            return
         worker = Worker({data.fingerprint: corpus})
         for job, name in zip(jobs, pending.values(), strict=True):
 
@@ -138,7 +141,7 @@ def run(
 
             yield worker.perform(job, show)
 
-    for done, record in enumerate((execute or here)([jobs[n] for n in pending.values()]), 1):
+    for done, record in enumerate(performed([jobs[n] for n in pending.values()]), 1):
         record.save(folder / "runs")
         records[record.key] = record
         news = f"dev {record.dev.figures['mean']:.2f}, trained in {record.train_seconds:.1f} s"

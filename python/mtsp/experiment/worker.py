@@ -1,9 +1,11 @@
 """One run from paths and a configuration, in this process or in any other."""
 
+from collections.abc import Iterable, Iterator
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mtsp import _core
+from mtsp.cluster import Workers
 from mtsp.config import Config
 from mtsp.experiment.data import Corpus, Data
 from mtsp.experiment.records import VERSION, Record
@@ -39,6 +41,9 @@ class Worker:
         self._workbenches: dict[str, Workbench] = {}
         self._lock = Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Worker, (self._corpora,)
+
     def perform(self, job: Job, progress: Progress = silent) -> Record:
         name, shared = job.data.fingerprint, job.config.model_dump(include=SHARED_OPTIONS)
         key = digest(name, shared, job.threads, job.checkpoints)
@@ -53,9 +58,10 @@ class Worker:
             return self._workbenches[key].run(job.key, job.config, job.test, progress)
 
 
-_OF_THIS_PROCESS = Worker()
+def on_cluster(workers: Workers, jobs: Iterable[Job]) -> Iterator[Record]:
+    """The jobs' records, as they finish. Each worker compiles the corpus once for all of its jobs.
 
-
-def perform(job: Job) -> Record:
-    """Do a job. The corpus is read and compiled once for all the jobs that this process gets."""
-    return _OF_THIS_PROCESS.perform(job)
+    Workers write nothing, so they need not see the study's folder and cannot collide in it.
+    """
+    alone = (job._replace(threads=1, checkpoints=None) for job in jobs)
+    return workers.map(Worker.perform, alone, Worker(), ordered=False)

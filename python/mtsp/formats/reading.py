@@ -37,20 +37,40 @@ def read(
     A bad document raises `InputError`; with `on_error`, that is called and the rest are read.
     `on_file` is called with the name and the format of each file that has been read.
     """
+    check_options(format, texts)
+    files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
+    companions, ignored = Companions(texts, links or found), list[str]()
+    options = format, encoding, limits, on_error, on_file, unique_ids
+    yield from read_files(files, companions, ignored, *options)
+    report_ignored(ignored, len(files), on_error)
+
+
+def check_options(format: str | None, texts: StrPath | None) -> None:
+    """Refuse what `read` would refuse before it opens a file."""
     if format is not None:
         registry.reader(format)
     if texts is not None and not Path(texts).is_dir():
         raise ConfigError("is not a folder", path=texts, fix="Name that of the source documents.")
-    files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
-    companions = Companions(texts, links or found)
+
+
+def _raise(error: InputError) -> None:
+    raise error
+
+
+def read_files(
+    files: Iterable[File],
+    companions: Companions,
+    ignored: list[str],
+    format: str | None = None,
+    encoding: str | None = None,
+    limits: Limits | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+    on_file: Callable[[str, str], None] | None = None,
+    unique_ids: bool = True,
+) -> Iterator[Document]:
+    """`read`, for files that `expand` found. Those in no known format are added to `ignored`."""
     seen: dict[str, tuple[str, int]] = {}
-    ignored = []
-
-    def report(error: InputError) -> None:
-        if on_error is None:
-            raise error
-        on_error(error)
-
+    report = on_error or _raise
     for file in files:
         if file.problem:
             report(InputError(file.problem, path=file.path, fix="Check the path."))
@@ -75,14 +95,21 @@ def read(
                     yield result
             if on_file and source.format:
                 on_file(source.name, source.format)
+
+
+def report_ignored(
+    ignored: list[str], files: int, on_error: Callable[[InputError], None] | None
+) -> None:
+    """Warn of the files that were left out, and fail if that is all of them."""
+    report = on_error or _raise
     if ignored:
         names = ", ".join(ignored[:5]) + (", …" if len(ignored) > 5 else "")
-        if len(ignored) == len(files):
+        if len(ignored) == files:
             fix = "Name the files themselves, or give --format."
             report(InputError(f"no file is in a format that mtsp knows: {names}", fix=fix))
         else:
             message = f"left out the files in no known format ({len(ignored)}): {names}"
-            warnings.warn(message, MtspWarning, stacklevel=2)
+            warnings.warn(message, MtspWarning, stacklevel=3)
 
 
 def _is_foreign(file: File, source: Source) -> bool:

@@ -90,6 +90,11 @@ class Companions:
     def note(self, path: StrPath) -> None:
         self._read.add(Path(path).absolute())
 
+    @property
+    def paths(self) -> list[Path]:
+        """Those that have been read."""
+        return sorted(self._read)
+
     def was_read(self, path: StrPath) -> bool:
         return Path(path).absolute() in self._read
 

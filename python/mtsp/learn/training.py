@@ -1,9 +1,11 @@
 """From annotated documents to a model."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from mtsp.atomic import StrPath
+from mtsp.cluster import Cluster, connect
 from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.errors import InputError
@@ -14,6 +16,7 @@ from mtsp.learn.checkpoints import Checkpoints
 from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
 from mtsp.learn.progress import Progress, silent
+from mtsp.learn.shards import Shards
 from mtsp.metrics.scores import headline
 from mtsp.model.learned import Learned
 from mtsp.model.model import Model, open_kb, thread_count
@@ -72,6 +75,7 @@ def train(
     kb: KnowledgeBase | StrPath | None = None,
     config: Config | StrPath | None = None,
     threads: int = 0,
+    cluster: "Cluster | None" = None,
     checkpoints: StrPath | None = None,
     progress: Progress = silent,
     **options: Any,
@@ -81,7 +85,8 @@ def train(
     `config` is a `Config`, a TOML file or the name `paper`, and `options` change its keys, as in
     `arch="cyclic"` or `svm={"c": 0.01}`. Without `dev`, training is stopped and calibrated on
     out-of-fold outputs. Each finished part is kept in the folder `checkpoints`, from which a
-    later call with the same data and options resumes. `threads` never changes the model.
+    later call with the same data and options resumes. The oracle passes run on `cluster`: a Dask
+    scheduler's address, a Dask client or `local`. Neither it nor `threads` changes the model.
     """
     config, threads, kb = configuration(config, options), thread_count(threads), open_kb(kb)
     train, held = _listed(documents, "training"), [] if dev is None else _listed(dev, "dev")
@@ -90,8 +95,10 @@ def train(
             "the dev documents have no annotated mentions", fix="Name others, or none."
         )
     kept = Checkpoints(checkpoints)
-    compiled = compile_corpus(
-        train, held, kb, config, threads=threads, checkpoints=kept, progress=progress
-    )
-    learner = Learner(compiled, config, threads, kept, progress)
-    return Model(finish(learner, train_architecture(learner)), compiled.kb)
+    with nullcontext() if cluster is None else connect(cluster, threads) as workers:
+        compiled = compile_corpus(
+            train, held, kb, config, threads=threads, checkpoints=kept, progress=progress
+        )
+        oracles = None if workers is None else Shards(workers, compiled, config)
+        learner = Learner(compiled, config, threads, kept, progress, oracles)
+        return Model(finish(learner, train_architecture(learner)), compiled.kb)

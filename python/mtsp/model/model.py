@@ -95,6 +95,11 @@ class Model:
         """The knowledge base that it links against."""
         return self._kb
 
+    @cached_property
+    def checksum(self) -> str:
+        """A hash of all that it has learned, which saving and loading keep."""
+        return self._learned.contents().checksum()
+
     @property
     def _core_kb(self) -> _core.KnowledgeBase | None:
         return None if self._kb is None else self._kb.core
@@ -145,13 +150,14 @@ class Model:
         threads: int = 0,
         candidates: bool = False,
         nil_threshold: float | None = None,
+        nil_prefix: str = "NIL",
     ) -> Iterator[Document]:
         """A new document for each text or document, in order and as a stream.
 
         The mentions are the input's where it has any, and are detected otherwise, unless `mentions`
         says `given` or `detect`. The input's clusters, types and links are never read. `candidates`
         lists each mention's ranked link candidates. A link whose confidence is below
-        `nil_threshold` becomes NIL.
+        `nil_threshold` becomes NIL. The ids of NIL clusters are `nil_prefix` and a number.
         """
         if mentions not in (None, "given", "detect"):
             raise ConfigError(f"mentions cannot be {mentions!r}", fix="Use given or detect.")
@@ -167,7 +173,9 @@ class Model:
             learned.tasks, self._core_kb, learned.calibration, candidates, nil_threshold
         )
         items = [documents] if isinstance(documents, str | Document) else documents
-        return self._stream(_batches(items), mentions, thread_count(threads), answers)
+        stream = self._stream(batches(items), mentions, thread_count(threads), answers)
+        clusterer = NilClusterer(prefix=nil_prefix)
+        return (clusterer.assign(document) for document in stream)
 
     def _solve(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
@@ -182,28 +190,26 @@ class Model:
 
     def _stream(
         self,
-        batches: Iterator[list[Document]],
+        groups: Iterator[list[Document]],
         mentions: Mentions | None,
         threads: int,
         answers: Answers,
     ) -> Iterator[Document]:
-        clusterer = NilClusterer()
-        for prepared, batch in self._solved(batches, mentions, threads):
+        for prepared, batch in self._solved(groups, mentions, threads):
             documents, detected, _ = zip(*prepared, strict=True)
-            for document in answers.documents(batch, documents, detected):
-                yield clusterer.assign(document)
+            yield from answers.documents(batch, documents, detected)
 
     def _solved(
-        self, batches: Iterator[list[Document]], mentions: Mentions | None, threads: int
+        self, groups: Iterator[list[Document]], mentions: Mentions | None, threads: int
     ) -> Iterator[tuple[list[Prepared], _core.Batch]]:
         """With several threads, the core works on later batches while Python reads and writes."""
         if threads == 1:
-            yield from (self._solve(batch, mentions, 1, False) for batch in batches)
+            yield from (self._solve(batch, mentions, 1, False) for batch in groups)
             return
         pending: deque[Future[tuple[list[Prepared], _core.Batch]]] = deque()
         executor = ThreadPoolExecutor(2)
         try:
-            for batch in batches:
+            for batch in groups:
                 pending.append(executor.submit(self._solve, batch, mentions, threads, False))
                 if len(pending) > 2:
                     yield pending.popleft().result()
@@ -219,7 +225,7 @@ class Model:
                 f"there is no task {task!r}", fix=f"Choose from {', '.join(self.tasks)}."
             )
         learned = self._learned
-        ((source, detected, _),), batch = self._solve(next(_batches([document])), None, 1, True)
+        ((source, detected, _),), batch = self._solve(next(batches([document])), None, 1, True)
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
         if detected and parts.MENTION in names:
@@ -242,7 +248,8 @@ class Model:
         return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
 
 
-def _batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
+def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
+    """The documents, in groups that are worth a call to the core."""
     batch: list[Document] = []
     tokens = 0
     for number, item in enumerate(items):

@@ -101,8 +101,8 @@ class NilClusterer:
     the one that has gone unused longest is forgotten.
     """
 
-    def __init__(self, capacity: int = 200_000) -> None:
-        self._capacity = capacity
+    def __init__(self, capacity: int = 200_000, prefix: str = "NIL") -> None:
+        self._capacity, self._prefix = capacity, prefix
         self._count = 0
         self._index: OrderedDict[Key, list[_Cluster]] = OrderedDict()
 
@@ -131,7 +131,7 @@ class NilClusterer:
 
     def _new_id(self) -> str:
         self._count += 1
-        return f"NIL{self._count:05d}"
+        return f"{self._prefix}{self._count:05d}"
 
     def _place(self, name: _Name, neighbours: frozenset[str], taken: set[str]) -> str:
         cluster = next(self._sieves(name, neighbours, taken), None)

@@ -62,6 +62,12 @@ class Contents:
         ends = np.cumsum(self.arrays[f"{name}.gaps"], dtype=np.uint32)
         return _core.Weights(int(ends[-1]), ends[:-1], self.arrays[f"{name}.values"].astype("=f4"))
 
+    def checksum(self) -> str:
+        """A hash of everything in it."""
+        arrays = {name: _checksum(array.tobytes()) for name, array in self.arrays.items()}
+        files = {name: _checksum(data) for name, data in self.files.items()}
+        return _seal({"description": self.description, "arrays": arrays, "files": files})
+
     def write(self, path: StrPath, *, compressed: bool = True) -> None:
         """Write the folder whole, or not at all."""
         packed = io.BytesIO()

@@ -1,0 +1,34 @@
+"""One stream of documents, analysed on a cluster."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mtsp.cluster.connection import Cluster, connect
+from mtsp.document import Document
+from mtsp.model.model import Model, batches
+from mtsp.model.nil import NilClusterer
+
+
+def _predict(model: Model, options: dict[str, Any], documents: list[Document]) -> list[Document]:
+    return list(model.predict(documents, threads=1, **options))
+
+
+def predict(
+    model: Model,
+    documents: Iterable[str | Document],
+    cluster: Cluster,
+    *,
+    threads: int = 0,
+    **options: Any,
+) -> Iterator[Document]:
+    """Exactly what `model.predict(documents, **options)` gives.
+
+    Every document passes through this process, and the workers read only the knowledge base.
+    """
+    model.predict([], threads=threads, **options)  # Refuses bad options before a cluster starts.
+    items = [documents] if isinstance(documents, str | Document) else documents
+    # A NIL id depends on all earlier documents, so the workers' ids are replaced.
+    clusterer = NilClusterer(prefix=options.get("nil_prefix", "NIL"))
+    with connect(cluster, threads) as workers:
+        for predicted in workers.map(_predict, batches(items), model, options):
+            yield from map(clusterer.assign, predicted)
