@@ -7,7 +7,6 @@ from importlib import import_module, metadata
 import pytest
 
 import mtsp
-import stand_in
 from bracketed import annotated
 from mtsp import sample
 from mtsp.kb import build
@@ -48,11 +47,6 @@ def annotate(marked, words=None, **config):
     doc = spacy.tokens.Doc(nlp.vocab, words) if words else nlp.make_doc(document.text)
     nlp.get_pipe("mtsp").set_annotations(doc, document)
     return doc
-
-
-@pytest.fixture(autouse=True)
-def model(monkeypatch):
-    monkeypatch.setitem(vars(mtsp), "load", stand_in.Model)
 
 
 @pytest.fixture(scope="module")
