@@ -3,6 +3,7 @@
 A command imports its work when it runs, so that every other command starts without it.
 """
 
+import gc
 import io
 import os
 import sys
@@ -51,6 +52,10 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def main() -> None:
     """Run the command line. Bad input or usage ends with one message and status 2."""
     warnings.showwarning = _show_warning
+    # Documents are many small objects without cycles, which the collector would visit repeatedly.
+    gc.set_threshold(200_000)
+    # NumPy's BLAS threads would spin for a tenth of a second when it is imported.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

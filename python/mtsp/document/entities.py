@@ -1,7 +1,7 @@
 """A document's entities: its mentions grouped, named, typed and linked."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mtsp.document.model import Document, Mention
@@ -76,6 +76,8 @@ def _fullest_name(grammar: Grammar, names: list[Phrase]) -> Phrase:
 
     Starting from the commonest keeps one stray mention from renaming a long chain.
     """
+    if len(names) == 1:
+        return names[0]
     forms: dict[tuple[str, ...], list[Phrase]] = {}
     for name in names:
         words = tuple(map(grammar.word, range(name.start, name.end)))
@@ -100,29 +102,32 @@ def _fullest_name(grammar: Grammar, names: list[Phrase]) -> Phrase:
     )
 
 
-def _commonest(values: Iterable[str | None]) -> str | None:
+def _commonest(values: list[str | None]) -> str | None:
+    """The first of the commonest values other than `None`."""
+    if len(distinct := set(values) - {None}) < 2:
+        return distinct.pop() if distinct else None
     counts = Counter(value for value in values if value is not None)
-    return max(counts, key=counts.__getitem__, default=None)
+    return max(counts, key=counts.__getitem__)
+
+
+def entity_of(grammar: Grammar, chain: list[Mention], names: list[Phrase]) -> Entity:
+    """The entity of a chain, given `grammar.names(chain)`."""
+    best = representative(grammar, names or [grammar.phrase(mention) for mention in chain])
+    # The representative comes first in order to win ties.
+    voters = [best.mention, *[mention for mention in chain if mention is not best.mention]]
+    link = _commonest([mention.link for mention in voters])
+    return Entity(
+        name=grammar.text(best.start, best.end),
+        type=_commonest([mention.type for mention in voters]),
+        link=link,
+        mentions=chain,
+        representative=best.mention,
+        cluster=best.mention.cluster,
+        id=_commonest([mention.entity for mention in voters]) or link,
+    )
 
 
 def entities(document: Document) -> list[Entity]:
     """The entities of a document, in the order of first mention."""
     grammar = Grammar(document)
-    found = []
-    for chain in chains(document):
-        best = representative(grammar, [grammar.phrase(mention) for mention in chain])
-        # The representative comes first in order to win ties.
-        voters = [best.mention, *(mention for mention in chain if mention is not best.mention)]
-        link = _commonest(mention.link for mention in voters)
-        found.append(
-            Entity(
-                name=grammar.text(best.start, best.end),
-                type=_commonest(mention.type for mention in voters),
-                link=link,
-                mentions=chain,
-                representative=best.mention,
-                cluster=best.mention.cluster,
-                id=_commonest(mention.entity for mention in voters) or link,
-            )
-        )
-    return found
+    return [entity_of(grammar, chain, grammar.names(chain)) for chain in chains(document)]

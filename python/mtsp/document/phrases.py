@@ -6,8 +6,11 @@ the English word lists below decide, and a phrase that could be a clause counts 
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cached_property
+from itertools import compress, count, filterfalse
+from operator import ne
 from typing import NamedTuple
 
 from mtsp.document.model import Document, Mention
@@ -46,6 +49,7 @@ PAST_TENSES = word_set(
     "gave got grew heard held kept knew led left lost made met paid ran rose said sang sat saw "
     "sent slept sold spent spoke stood stole taught thought threw told took went won wore wrote"
 )
+_PERSONAL = (PARTICIPANTS | THIRD_PERSON) - POSSESSIVES
 _COMPLEMENTISERS = word_set("that to whether if how why what because")
 _NAME_PARTICLES = word_set("of van von der den de del della di da du la le al el bin ibn 's")
 CONJUNCTIONS = word_set("and or nor &")
@@ -87,8 +91,16 @@ class Grammar:
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self._lower = [word.lower().replace("’", "'") for word in document.words]
-        self._sentence_starts = set(document.sentence_starts)
+        forms = {word: word.lower().replace("’", "'") for word in set(document.words)}
+        self._lower = list(map(forms.__getitem__, document.words))
+        self._marks = {
+            form
+            for form in ("", *filterfalse(str.isalnum, forms.values()))
+            if not any(map(str.isalnum, form))
+        }
+        closing = self._marks - {",", "-", "&", "/"}
+        after_marks = compress(count(1), map(closing.__contains__, self._lower))
+        self._openings = {0, *document.sentence_starts, *after_marks}
 
     def word(self, token: int) -> str:
         """The token in lower case with a straight apostrophe; empty outside the document."""
@@ -110,20 +122,19 @@ class Grammar:
 
     def upos(self, token: int) -> str:
         """The universal tag, if need be from the Penn tag, or an empty string."""
-        if tag := _item(self.document.upos, token):
+        tags = self.document.upos
+        if tags and 0 <= token < len(tags) and (tag := tags[token]) and tag != "_":
             return tag
         tag = self.xpos(token)
         return NOMINAL_TAGS.get(tag) or OTHER_TAGS.get(tag[:2], "")
 
     def is_punctuation(self, token: int) -> bool:
         """Whether the token has no letter or digit."""
-        return not any(map(str.isalnum, self.word(token)))
+        return self.word(token) in self._marks
 
     def opens_sentence(self, token: int) -> bool:
         """Whether any word would take a capital here."""
-        return token in self._sentence_starts or (
-            self.is_punctuation(token - 1) and self.word(token - 1) not in (",", "-", "&", "/")
-        )
+        return token in self._openings
 
     def is_proper(self, token: int) -> bool:
         """Whether the token has a capital that its place in the sentence does not explain."""
@@ -159,15 +170,47 @@ class Grammar:
 
     def phrase(self, mention: Mention) -> Phrase:
         """Analyse a mention of the document."""
+        return self._phrase(mention, *self._headed(mention))
+
+    def names(self, mentions: Iterable[Mention]) -> list[Phrase]:
+        """The phrases of those mentions that are names. The others cost next to nothing."""
+        found, proper = [], self._proper
+        for mention in mentions:
+            if proper.find(True, mention.start, mention.end) >= 0:
+                start, end, head = self._headed(mention)
+                # A name is its mention's head, or follows it as in "her brother Tomas".
+                if any(proper[head : head + 2]):
+                    phrase = self._phrase(mention, start, end, head)
+                    if phrase.kind is Kind.NAME:
+                        found.append(phrase)
+        return found
+
+    @cached_property
+    def _proper(self) -> bytearray:
+        """For each token, whether it is proper by its tag or by `is_proper`."""
+        words, tags = self.document.words, self.document.upos
+        if tags is None or len(tags) != len(words) or "_" in tags or "" in tags:
+            tags = list(map(self.upos, range(len(words)))) if tags or self.document.xpos else None
+        proper = bytearray(map("PROPN".__eq__, tags)) if tags else bytearray(len(words))
+        for token in compress(count(), map(ne, words, self._lower)):
+            proper[token] = proper[token] or self.is_proper(token)
+        return proper
+
+    def _headed(self, mention: Mention) -> tuple[int, int, int]:
+        """The start, end and head of the part that has the head, without a possessive ending."""
         start, end = mention.start, mention.end
+        if end - start == 1:
+            return start, end, start
         if mention.parts:
             head = self._head(mention, start, end)
             start, end = next((p for p in mention.parts if p[0] <= head < p[1]), mention.parts[0])
         if end - start > 1 and self.is_possessive_ending(end - 1):
             end -= 1
-        head = self._head(mention, start, end)
+        return start, end, self._head(mention, start, end)
+
+    def _phrase(self, mention: Mention, start: int, end: int, head: int) -> Phrase:
         kind = self._kind(start, end, head)
-        if kind <= Kind.BARE:
+        if kind <= Kind.BARE and end - start > 1:
             end = self._core_end(start, end, head)
             if kind is Kind.NOUN and end > head + 1 and self._is_apposed_name(head + 1, end):
                 kind, start, head = Kind.NAME, head + 1, end - 1
@@ -179,18 +222,20 @@ class Grammar:
     @cached_property
     def _inner_words(self) -> Counter[str]:
         words = self.document.words
-        return Counter(word for at, word in enumerate(words) if not self.opens_sentence(at))
+        counts = Counter(words)
+        for token in self._openings - {len(words)}:
+            counts[words[token]] -= 1
+        return counts
 
     def _head(self, mention: Mention, start: int, end: int) -> int:
         governors = self.document.governors
         if mention.head is not None and start <= mention.head < end:
             return mention.head
-        words = [token for token in range(start, end) if not self.is_punctuation(token)]
         if governors is not None:
-            for token in words:
-                if not start <= governors[token] < end:
+            for token in range(start, end):
+                if not start <= governors[token] < end and not self.is_punctuation(token):
                     return token
-        head = words[0] if words else start
+        head = next(filterfalse(self.is_punctuation, range(start, end)), start)
         for token in range(head + 1, end):
             word = self.word(token)
             if not self._hyphenated(token) and (
@@ -203,6 +248,8 @@ class Grammar:
 
     def _hyphenated(self, token: int) -> bool:
         """Whether the token is the hyphen inside a word, or the part after it."""
+        if "-" not in self._lower[max(token - 1, 0) : token + 1]:
+            return False
         starts, ends = self.document.word_starts, self.document.word_ends
         return any(
             self.word(at) == "-"
@@ -213,7 +260,7 @@ class Grammar:
 
     def _kind(self, start: int, end: int, head: int) -> Kind:
         tag, word = self.upos(head), self.word(head)
-        if contraction := CONTRACTION.fullmatch(word):
+        if "'" in word and (contraction := CONTRACTION.fullmatch(word)):
             word = contraction[1]
         if end - start == 1 and word in PRONOUNS and not self._is_acronym(head):
             return Kind.PRONOUN
@@ -250,11 +297,10 @@ class Grammar:
 
     def _is_clause(self, start: int, end: int, head: int) -> bool:
         governors = self.document.governors
-        if governors is not None and any(
-            governors[token] == head and self.relation(token).startswith(("cop", "nsubj"))
-            for token in range(start, end)
-        ):
-            return True
+        if governors is not None:
+            for token in range(start, end):
+                if governors[token] == head and self.relation(token).startswith(("cop", "nsubj")):
+                    return True
         # "That children need it" is no "that child".
         if not self.upos(head) and self.word(start) in _COMPLEMENTISERS and head - start > 2:
             return True
@@ -282,7 +328,7 @@ class Grammar:
             if (
                 word in BREAKS
                 or word in RELATIVES
-                or (word in PARTICIPANTS | THIRD_PERSON and word not in POSSESSIVES and not listed)
+                or (word in _PERSONAL and not listed)
                 or word.endswith(("self", "selves"))
                 or self.is_verb(token)
             ):

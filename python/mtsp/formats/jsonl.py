@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
-from operator import le, lt
+from itertools import chain, repeat
+from operator import contains, eq, le, lt
 from typing import IO, Any
 
 from mtsp.document import Candidate, Document, Mention
@@ -125,9 +125,9 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
     _read_layers(record, document, faults, line)
     document.extra = _extras(record, _DOCUMENT_KEYS)
 
-    mentions = []
     raw = record.get("sentences") is None
-    for index, item in enumerate(chain(items, zeros)):
+    mentions = [] if raw else _usual_mentions(items, document)
+    for index, item in enumerate([*items[len(mentions) :], *zeros], len(mentions)):
         zero = index >= len(items)
         try:
             if raw and item.get("start_char") is None:
@@ -157,7 +157,7 @@ def _tasks(record: Record, items: list[Record], mentions: list[Mention]) -> set[
         return set(declared)
     tasks = build.annotated(mentions)
     for task, key in ((LINK, "link"), (TYPE, "type"), (COREF, "cluster")):
-        if (task == LINK or task in declared) and any(key in item for item in items):
+        if (task == LINK or task in declared) and any(map(contains, items, repeat(key))):
             tasks.add(task)
     return tasks
 
@@ -173,7 +173,7 @@ def _mention_records(record: Record, key: str, faults: Faults, line: int) -> lis
     faults.source.check_count(len(items), line, "mentions")
     for field in sorted(set().union(*items) & _MENTION_VALUES.keys()):
         are_sound, wanted = _MENTION_VALUES[field]
-        if not are_sound([value for item in items if (value := item.get(field)) is not None]):
+        if not are_sound([v for v in map(dict.get, items, repeat(field)) if v is not None]):
             for index, item in enumerate(items):
                 # A data frame writes 2.0 for 2 in a column that has gaps.
                 if type(value := item.get(field)) is float and value.is_integer():
@@ -228,6 +228,42 @@ def _read_layers(record: Record, document: Document, faults: Faults, line: int) 
             setattr(document, key, value)
         else:
             faults.add(line, f'"{key}" is {shown(value)}', f"Give a list of {wanted}.")
+
+
+def _usual_mentions(items: list[Record], document: Document) -> list[Mention]:
+    """What `_mention` gives, a column at a time; or nothing, if any item needs a closer look."""
+    keys = set().union(*items)
+    if not items or not keys <= _MENTION_KEYS - {"parts", "candidates", "extra"}:
+        return []
+
+    def column(key: str) -> list[Any]:
+        return list(map(dict.get, items, repeat(key))) if key in keys else [None] * len(items)
+
+    starts, ends, heads = column("start"), column("end"), column("head")
+    if None in starts or None in ends:
+        return []
+    if min(starts) < 0 or max(ends) > len(document.words) or not all(map(lt, starts, ends)):
+        return []
+    firsts = [document.word_starts[start] for start in starts]
+    lasts = [document.word_ends[end - 1] for end in ends]
+    if keys & {"start_char", "end_char"} and (firsts, lasts) != (
+        column("start_char"),
+        column("end_char"),
+    ):
+        return []
+    if "text" in keys:
+        # Compared one at a time: copies of deeply nested mentions would be quadratic in size.
+        found = map(document.text.__getitem__, map(slice, firsts, lasts))
+        if not all(map(eq, column("text"), found)):
+            return []
+    if "head" in keys and (
+        None in heads or not all(map(le, starts, heads)) or not all(map(lt, heads, ends))
+    ):
+        return []
+    labels, confidences = ([own or {} for own in column(key)] for key in ("labels", "confidence"))
+    answers = column("cluster"), column("type"), column("link"), heads, labels, confidences
+    places = starts, ends, firsts, lasts, repeat("")
+    return list(map(Mention, *places, *answers, repeat(None), column("entity")))
 
 
 def _span(item: Record, document: Document, zero: bool) -> tuple[int, int]:

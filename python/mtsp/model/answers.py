@@ -90,7 +90,7 @@ class Answers:
                     confidence,
                     None,
                     None,
-                    {k: v for k, v in m.extra.items() if k not in _ANNOTATION} if m.extra else {},
+                    {} if _ANNOTATION.issuperset(m.extra) else _carried(m.extra),
                     m.parts,
                 )
                 for m, (cluster, kind, link, labels, confidence) in zip(
@@ -132,10 +132,16 @@ class Answers:
                 mention.confidence[LINK] = dict(ranked).get(None, 0.0)
 
 
-def _rows(columns: Mapping[str, Sequence[Any]], count: int) -> Iterator[dict[str, Any]]:
-    if not columns:
-        return ({} for _ in range(count))
-    return (dict(zip(columns, row)) for row in zip(*columns.values(), strict=True))  # noqa: B905
+def _carried(extra: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in extra.items() if key not in _ANNOTATION}
+
+
+def _rows(columns: Mapping[str, Sequence[Any]], count: int) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = [{} for _ in range(count)]
+    for name, column in columns.items():
+        for row, value in zip(rows, column, strict=True):
+            row[name] = value
+    return rows
 
 
 def _kept(mentions: list[Mention], decisions: Iterator[str], detected: bool) -> list[Mention]:

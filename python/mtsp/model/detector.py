@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ LABELLED = ("upos", "xpos", "relations")
 """The layers that give each token a label, in the order that the core uses."""
 
 _ARRAYS = {"keys": np.uint64, "values": np.int8, "scales": np.float32}
+_FIELDS = attrgetter(*(field.name for field in fields(Mention)))
 _SPREAD = 32
 """The root mean square of a word's vector as the core takes it, at eight bits a value."""
 
@@ -172,12 +174,11 @@ def core_texts(
 
 
 def _copy(mention: Mention) -> Mention:
-    return replace(
-        mention,
-        labels=dict(mention.labels),
-        confidence=dict(mention.confidence),
-        extra=dict(mention.extra),
-    )
+    # `dataclasses.replace` would cost more than tagging the mention's words.
+    copy = Mention(*_FIELDS(mention))
+    copy.labels, copy.extra = dict(mention.labels), dict(mention.extra)
+    copy.confidence = dict(mention.confidence)
+    return copy
 
 
 def _checked_description(description: object) -> tuple[dict[str, list[str]], bool, float, int]:

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
 from functools import cache, cached_property
@@ -27,7 +27,9 @@ from mtsp.model.nil import NilClusterer
 from mtsp.model.preparation import Mentions, Preparation, Prepared
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
-_BATCH_TOKENS = 16_000
+_BATCH_TOKENS = 8_000
+_LANES = 4
+"""The most batches in the core at once. Python could not keep more of them supplied."""
 
 
 class Explanation(NamedTuple):
@@ -173,9 +175,15 @@ class Model:
             learned.tasks, self._core_kb, learned.calibration, candidates, nil_threshold
         )
         items = [documents] if isinstance(documents, str | Document) else documents
-        stream = self._stream(batches(items), mentions, thread_count(threads), answers)
+
+        def analyse(group: list[Document], threads: int) -> list[Document]:
+            prepared, batch = self._solve(group, mentions, threads, False)
+            sources, detected, _ = zip(*prepared, strict=True)
+            return answers.documents(batch, sources, detected, threads)
+
+        groups = _overlapped(analyse, batches(items), thread_count(threads))
         clusterer = NilClusterer(prefix=nil_prefix)
-        return (clusterer.assign(document) for document in stream)
+        return (clusterer.assign(document) for group in groups for document in group)
 
     def _solve(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
@@ -187,36 +195,6 @@ class Model:
         classifiers = [learned.classifiers] * len(prepared)
         batch = self._compiler.compile(corpus, classifiers, threads, named=named)
         return prepared, learned.schedule.run(batch, parts.Search.of(self.config), threads)
-
-    def _stream(
-        self,
-        groups: Iterator[list[Document]],
-        mentions: Mentions | None,
-        threads: int,
-        answers: Answers,
-    ) -> Iterator[Document]:
-        for prepared, batch in self._solved(groups, mentions, threads):
-            documents, detected, _ = zip(*prepared, strict=True)
-            yield from answers.documents(batch, documents, detected)
-
-    def _solved(
-        self, groups: Iterator[list[Document]], mentions: Mentions | None, threads: int
-    ) -> Iterator[tuple[list[Prepared], _core.Batch]]:
-        """With several threads, the core works on later batches while Python reads and writes."""
-        if threads == 1:
-            yield from (self._solve(batch, mentions, 1, False) for batch in groups)
-            return
-        pending: deque[Future[tuple[list[Prepared], _core.Batch]]] = deque()
-        executor = ThreadPoolExecutor(2)
-        try:
-            for batch in groups:
-                pending.append(executor.submit(self._solve, batch, mentions, threads, False))
-                if len(pending) > 2:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            executor.shutdown(wait=False, cancel_futures=True)
 
     def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
         """The features behind one decision. `mention` is a place in the prediction's mentions."""
@@ -248,6 +226,11 @@ class Model:
         return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
 
 
+def _weight(document: Document) -> int:
+    """Its tokens, and a few for what any document costs."""
+    return len(document.words) + 20
+
+
 def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
     """The documents, in groups that are worth a call to the core."""
     batch: list[Document] = []
@@ -259,12 +242,38 @@ def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
                 fix="Give texts, or documents from mtsp.read.",
             )
         batch.append(from_text(item, id=str(number)) if isinstance(item, str) else item)
-        tokens += len(batch[-1].words) + 20
+        tokens += _weight(batch[-1])
         if tokens >= _BATCH_TOKENS:
             yield batch
             batch, tokens = [], 0
     if batch:
         yield batch
+
+
+def _overlapped(
+    analyse: Callable[[list[Document], int], list[Document]],
+    groups: Iterator[list[Document]],
+    threads: int,
+) -> Iterator[list[Document]]:
+    """With several threads, the core works on later batches while Python reads and writes."""
+    if threads == 1:
+        yield from (analyse(group, 1) for group in groups)
+        return
+    lanes, pending = min(threads, _LANES), deque[Future[list[Document]]]()
+    executor = ThreadPoolExecutor(lanes)
+    try:
+        for group in groups:
+            # Usual batches share the threads. The last one and a long document may run alone.
+            usual = _BATCH_TOKENS <= sum(map(_weight, group)) < 2 * _BATCH_TOKENS
+            pending.append(
+                executor.submit(analyse, group, -(-threads // lanes) if usual else threads)
+            )
+            if len(pending) > lanes + 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _restore(contents: Contents, kb: KnowledgeBase | None) -> Model:

@@ -5,10 +5,12 @@ import unicodedata
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
-from mtsp.document import Document, Entity
+from mtsp.document import Document, Mention
+from mtsp.document.entities import chains, entity_of
 from mtsp.document.model import COREF
-from mtsp.document.phrases import Grammar, Kind, word_set
+from mtsp.document.phrases import Grammar, word_set
 
 _PEOPLE = word_set("person per people")
 # "Monday" in one document is not "Monday" in another.
@@ -111,21 +113,21 @@ class NilClusterer:
         for mention in document.mentions:
             mention.entity = None
         grammar = Grammar(document)
-        chains = [(entity, _name(grammar, entity)) for entity in document.entities]
-        main = sorted(chains, key=lambda chain: -len(chain[0].mentions))
-        named = [e.link or " ".join(name.core) for e, name in main if name is not None]
-        neighbours = frozenset(named[:_NEIGHBOURS])
+        found = [_describe(grammar, chain) for chain in chains(document)]
+        main = [(-len(chain), link, name) for chain, link, name in found if name is not None]
+        main.sort(key=itemgetter(0))
+        neighbours = frozenset(link or " ".join(name.core) for _, link, name in main[:_NEIGHBOURS])
         taken: set[str] = set()
-        for entity, name in chains:
-            if entity.link is not None:
-                chosen = entity.link
+        for chain, link, name in found:
+            if link is not None:
+                chosen = link
             elif name is None:
                 chosen = self._new_id()
             else:
                 chosen = self._place(name, neighbours, taken)
                 if COREF in document.tasks:
                     taken.add(chosen)
-            for mention in entity.mentions:
+            for mention in chain:
                 mention.entity = mention.link or chosen
         return document
 
@@ -175,22 +177,37 @@ class NilClusterer:
             yield from supported.values()
 
 
-def _name(grammar: Grammar, entity: Entity) -> _Name | None:
-    """The entity's name in normal form, or `None` if it is only described or pointed to."""
-    if (entity.type or "").lower() in _UNNAMED_TYPES:
+def _describe(
+    grammar: Grammar, chain: list[Mention]
+) -> tuple[list[Mention], str | None, _Name | None]:
+    """A chain with its link and its name. Most have neither, and need no analysis."""
+    if names := grammar.names(chain):
+        entity = entity_of(grammar, chain, names)
+        return chain, entity.link, _name(entity.name, entity.type)
+    link = None
+    for mention in chain:
+        if mention.link is not None:
+            if link not in (None, mention.link):
+                return chain, entity_of(grammar, chain, names).link, None
+            link = mention.link
+    return chain, link, None
+
+
+def _name(text: str, type: str | None) -> _Name | None:
+    """A name in normal form, or `None` if it would not mean the same in another document."""
+    if (type or "").lower() in _UNNAMED_TYPES:
         return None
-    if grammar.phrase(entity.representative).kind is not Kind.NAME:
-        return None
-    # Only Latin accents go: in other scripts a mark makes another letter.
-    text = re.sub("[\u0300-\u036f.'’]", "", unicodedata.normalize("NFKD", entity.name))
-    spaced = "".join(" " if unicodedata.category(c)[0] in "PZ" else c for c in text)
-    written = spaced.split()
+    if not (text.isascii() and text.replace(" ", "").isalnum()):
+        # Only Latin accents go: in other scripts a mark makes another letter.
+        text = re.sub("[\u0300-\u036f.'’]", "", unicodedata.normalize("NFKD", text))
+        text = "".join(" " if unicodedata.category(c)[0] in "PZ" else c for c in text)
+    written = text.split()
     if len(written) > 1 and written[0].lower() == "the":
         del written[0]
     words, gender = [word.casefold() for word in written], None
-    if entity.type is None or entity.type.lower() in _PEOPLE:
+    if type is None or type.lower() in _PEOPLE:
         while len(words) > 1 and words[0] in _FORMS_OF_ADDRESS:
             gender = _GENDERS.get(words.pop(0), gender)
-    if not words or (entity.type is None and len(words) == 1 and words[0] in _CALENDAR):
+    if not words or (type is None and len(words) == 1 and words[0] in _CALENDAR):
         return None
-    return _Name(tuple(words), entity.type, gender, len(words) == 1 and written[-1].isupper())
+    return _Name(tuple(words), type, gender, len(words) == 1 and written[-1].isupper())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import IO, Any
 
-from mtsp.document import Document, Mention
+from mtsp.document import Document
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import brackets, build
 from mtsp.formats.conllu import syntax
@@ -226,7 +226,7 @@ class _Writer:
         columns = [numbers, *layers, heads or blank, document.relations or blank]
         columns += [self.kept["deps"], self.kept["misc"]]
         for index, column in enumerate(columns):
-            if _BREAK.search("".join(column)) or not all(column):
+            if any(map("".join(column).__contains__, "\t\n\r\0")) or not all(column):
                 self.lost.add("tabs, line breaks and empty values in columns")
                 columns[index] = [_one_line(cell) or "_" for cell in column]
         words = list(map(list, zip(*columns, strict=True)))
@@ -243,25 +243,22 @@ class _Writer:
                 rows.append(line.split("\t"))
         return rows, row_of, [opening.get(s, row_of[s]) for s in document.sentence_starts]
 
-    def _label(self, mention: Mention, id: str, head: int) -> str:
-        values = []
-        for name in self.fields:
-            if name in syntax.ID_FIELDS:
-                value = id
-            elif name == "head":
-                value = str(head)
-            elif name in syntax.RAW_FIELDS:
-                value = str(mention.extra.get(name, ""))
-                if re.search(r"[()|\s]" if name == self.fields[-1] else r"[-()|\s]", value):
-                    value = _escape(value)
-            elif name in syntax.TYPE_FIELDS:
-                value = _escape(mention.type or "")
-            elif name == "identity":
-                value = _escape(mention.link or "")
-            else:
-                value = _escape(mention.labels.get(syntax.LABEL_OF_FIELD.get(name, name), ""))
-            values.append(value)
-        return "-".join(values).rstrip("-")
+    def _column(self, name: str) -> list[str]:
+        """Every mention's value of a field. Few values are distinct, and each is escaped once."""
+        mentions = self.mentions
+        if name in syntax.RAW_FIELDS:
+            values = [str(mention.extra.get(name, "")) for mention in mentions]
+            unsafe = re.compile(r"[()|\s]" if name == self.fields[-1] else r"[-()|\s]").search
+            escaped = {value: _escape(value) if unsafe(value) else value for value in set(values)}
+            return list(map(escaped.__getitem__, values))
+        if name in syntax.TYPE_FIELDS:
+            values = [mention.type or "" for mention in mentions]
+        elif name == "identity":
+            values = [mention.link or "" for mention in mentions]
+        else:
+            label = syntax.LABEL_OF_FIELD.get(name, name)
+            values = [mention.labels.get(label, "") for mention in mentions]
+        return list(map({value: _escape(value) for value in set(values)}.__getitem__, values))
 
     def _brackets(
         self, rows: list[list[str]], row_of: list[int], firsts: list[int]
@@ -272,9 +269,17 @@ class _Writer:
             for index, row in enumerate(rows)
             if "." in row[0]
         }
-        for mention, id in zip(self.mentions, self.ids, strict=True):
-            spans = mention.parts or [(mention.start, mention.end)]
-            ranges = [(row_of[start], row_of[end - 1]) for start, end in spans if start < end]
+        id_places = [at for at, name in enumerate(self.fields) if name in syntax.ID_FIELDS]
+        head_places = [at for at, name in enumerate(self.fields) if name == "head"]
+        columns = [
+            self.ids if at in id_places + head_places else self._column(name)
+            for at, name in enumerate(self.fields)
+        ]
+        for mention, id, *values in zip(self.mentions, self.ids, *columns, strict=True):
+            ranges = []
+            for start, end in mention.parts or ((mention.start, mention.end),):
+                if start < end:
+                    ranges.append((row_of[start], row_of[end - 1]))
             nodes = mention.extra.get("empty_nodes")
             head_row = None
             if nodes and is_list_of(nodes, list):
@@ -285,8 +290,8 @@ class _Writer:
             if not ranges:
                 self.lost.add("zero mentions that have no empty node")
                 continue
-            head = 1
-            if "head" in self.fields:
+            for place in head_places:
+                head = 1
                 if head_row is None and mention.start < mention.end:
                     token = mention.head
                     head_row = row_of[
@@ -295,9 +300,12 @@ class _Writer:
                 for first, last in ranges:
                     stop = min(max(head_row or 0, first), last + 1)
                     head += nodes_before[stop] - nodes_before[first]
+                values[place] = str(head)
             for index, (first, last) in enumerate(ranges, 1):
                 name = f"{id}[{index}/{len(ranges)}]" if len(ranges) > 1 else id
-                yield brackets.Bracket(first, last, name, self._label(mention, name, head))
+                for place in id_places:
+                    values[place] = name
+                yield brackets.Bracket(first, last, name, "-".join(values).rstrip("-"))
 
     def text(self) -> str:
         rows, row_of, firsts = self._rows()
@@ -306,8 +314,10 @@ class _Writer:
             self.lost.add("mentions that cross another of their own cluster")
         for index, row in enumerate(rows):
             misc = row[9]
-            if index in cells or "Entity=" in misc or "<" in misc:
-                items = [] if misc == "_" else misc.split("|")
+            if misc in ("_", "Entity="):
+                row[9] = f"Entity={cells[index]}" if index in cells else "_"
+            elif index in cells or "Entity=" in misc or "<" in misc:
+                items = misc.split("|")
                 if "Entity=" not in items:
                     items.insert(sum(item < "Entity=" for item in items), "Entity=")
                 for place, item in enumerate(items):
