@@ -141,6 +141,54 @@ class Cyclic(Section):
     """The most cycles of prediction."""
 
 
+class Ranker(Section):
+    """Boosted trees that XGBoost learns."""
+
+    depth: Annotated[int, Field(ge=1, le=30)] = 5
+    rounds: Annotated[int, Field(ge=1, le=10_000)] = 30
+    """The number of trees."""
+    rate: Share = 0.3
+    leaf: Annotated[float, Field(ge=0, le=10**6)] = 1.0
+    """The least sum of second derivatives in a leaf: XGBoost's `min_child_weight`."""
+    ridge: Annotated[float, Field(ge=0, le=10**6)] = 1.0
+    """The L2 penalty on leaves: XGBoost's `lambda`."""
+    sample: Share = 1.0
+    """The share of the features that each tree may use."""
+
+
+class Pruner(Section):
+    """The score-agnostic and the score-sensitive pruner."""
+
+    alphas: Annotated[tuple[Share, ...], Field(min_length=1)] = (0.3, 0.5)
+    """The values from which dev chooses `alpha`."""
+    iterations: Count = 3
+    """How often ranking examples are collected and the ranker is learned."""
+    columns: Annotated[int, Field(ge=1, le=50_000)] = 256
+    """The commonest features of Ψ, which are all that the ranker sees."""
+    mentions: Annotated[int, Field(ge=1)] = 25_000
+    """The ranker learns from a random sample of documents with about this many mentions."""
+    negatives: Count = 5
+    """GOOD > BAD keeps a random sample of this many bad actions for each good one."""
+    few: Annotated[float, Field(ge=0, le=1000)] = 0.5
+    """Score-sensitive: the most bad actions that join GOOD', for each good one."""
+    anchored: bool = True
+    """Score-sensitive: whether the ranker also learns GOOD > BAD, which the paper's does not."""
+    ranker: Ranker = Ranker()
+
+
+class PruneAndScore(Section):
+    """Prune-and-Score coreference."""
+
+    b: Count | Literal["all"] = 3
+    """The actions that the pruner keeps. With `all` there is no pruner: only scoring."""
+    iterations: Count = 1
+    """How often the states that the learned policy reaches join the training data."""
+    rehearsal: Share = 0.25
+    """The policies that only collect states have this share of the trees, at a higher rate."""
+    pruner: Ranker = Ranker(depth=4, rounds=16, leaf=5, ridge=20)
+    scorer: Ranker = Ranker(depth=6, rounds=120, rate=0.1, leaf=5, ridge=20, sample=0.4)
+
+
 class Config(Section):
     """Everything that decides what `train` makes of a corpus."""
 
@@ -168,6 +216,8 @@ class Config(Section):
     search: Search = Search()
     svm: Svm = Svm()
     cyclic: Cyclic = Cyclic()
+    pruner: Pruner = Pruner()
+    prune_and_score: PruneAndScore = PruneAndScore()
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -84,8 +84,15 @@ def _joint(base: Config) -> Iterator[Run]:
             yield Run(f"{pruning}-{alpha}", pruning, {"pruning": pruning, "alpha": alpha})
 
 
-def _prune_and_score() -> Iterator[Run]:
-    yield from ()
+def _prune_and_score(base: Config) -> Iterator[Run]:
+    def keeping(b: int | str) -> dict[str, Any]:
+        return _architecture("prune-and-score", prune_and_score={"b": b})
+
+    own = base.prune_and_score.b
+    for b in sorted({*KEPT_ACTIONS, *([] if own == "all" else [own])}):
+        yield Run(f"prune-and-score-{b}", "prune-and-score", keeping(b))
+    yield Run("only-scoring", "only-scoring", keeping("all"))
+    yield Run("start-prune-and-score", "start-prune-and-score", {"start": "prune-and-score"})
 
 
 def _features(base: Config, tasks: Sequence[str]) -> Iterator[Run]:
@@ -105,7 +112,7 @@ def plan(base: Config, tasks: Sequence[str], extra_task: str | None = None) -> l
         runs += _ordered(base, tasks)
     runs += _joint(base)
     if COREF in tasks:
-        runs += _prune_and_score()
+        runs += _prune_and_score(base)
     if extra_task is not None:
         if extra_task in (*tasks, COREF, LINK):
             raise ConfigError(

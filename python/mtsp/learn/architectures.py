@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from mtsp.learn.checkpoints import digest
 from mtsp.learn.learner import Learner, Position
+from mtsp.learn.prune_and_score import coref_task, learn_policy
+from mtsp.learn.pruning import learn_pruned
 from mtsp.model.parts import Stage
 from mtsp.model.schedule import Schedule
 
@@ -84,26 +86,51 @@ def cyclic(learner: Learner) -> Outcome:
     return Outcome(outcomes[best].schedule, outcomes[-1].seconds, notes)
 
 
-def _start(learner: Learner) -> tuple[Schedule, Position]:
-    """The schedule that makes the joint search's start state, and that state."""
+def _start(learner: Learner) -> tuple[Schedule, Position, dict[str, Any]]:
+    """The schedule that makes the joint search's start state, that state, and notes on it."""
     config, origin = learner.config, learner.origin()
     if config.start == "random":
         train, dev = (batch.randomised(config.seed) for batch in (origin.train, origin.dev))
-        return Schedule(random_seed=config.seed), Position(train, dev, digest(origin.key, "random"))
+        position = Position(train, dev, digest(origin.key, "random"))
+        return Schedule(random_seed=config.seed), position, {}
     if config.start == "stsp":
         stages, position = _in_turn(learner, learner.everything, stacked=False)
-        return Schedule(first=stages), position
-    return Schedule(), origin
+        return Schedule(first=stages), position, {}
+    if config.start == "prune-and-score":
+        greedy, position, notes = learn_policy(learner)
+        return Schedule(greedy=greedy), position, notes
+    return Schedule(), origin, {}
 
 
 def joint(learner: Learner) -> Outcome:
     """All tasks at once, under one scoring function."""
-    schedule, position = _start(learner)
+    schedule, position, notes = _start(learner)
+    if learner.config.pruning != "none":
+        pruned = learn_pruned(learner, position)
+        schedule = replace(schedule, stages=(pruned.stage,), pruner=pruned.pruner)
+        return Outcome(schedule, position.seconds + pruned.seconds, notes | pruned.notes)
     trained = learner.train(position, learner.prior(learner.everything), "joint")
-    return Outcome(replace(schedule, stages=(trained.stage,)), position.seconds + trained.seconds)
+    schedule = replace(schedule, stages=(trained.stage,))
+    return Outcome(schedule, position.seconds + trained.seconds, notes)
+
+
+def prune_and_score(learner: Learner) -> Outcome:
+    """Clusters by greedy search, and then the other tasks together, given those clusters."""
+    (greedy, position, notes), coref = learn_policy(learner), coref_task(learner)
+    if not (others := [task for task in learner.everything if task != coref]):
+        return Outcome(Schedule(greedy=greedy), position.seconds, notes)
+    trained = learner.train(position, learner.prior(others, [coref]), "given the clusters")
+    schedule = Schedule((trained.stage,), greedy=greedy)
+    return Outcome(schedule, position.seconds + trained.seconds, notes)
 
 
 def train_architecture(learner: Learner) -> Outcome:
     """Train the architecture that the learner's configuration names."""
-    architectures = {"stsp": stsp, "pipeline": pipeline, "joint": joint, "cyclic": cyclic}
+    architectures = {
+        "stsp": stsp,
+        "pipeline": pipeline,
+        "joint": joint,
+        "cyclic": cyclic,
+        "prune-and-score": prune_and_score,
+    }
     return architectures[learner.config.arch](learner)

@@ -11,6 +11,7 @@ from mtsp.config import LAYERS, Config
 from mtsp.model.answers import Calibration
 from mtsp.model.detector import Detector
 from mtsp.model.parts import Alias, Classifiers, Stage, Task
+from mtsp.model.rankers import ActionPruner, Greedy
 from mtsp.model.schedule import Schedule
 from mtsp.model.storage import Contents
 
@@ -38,6 +39,8 @@ def put_schedule(contents: Contents, schedule: Schedule) -> dict[str, Any]:
         "stages": put("stage", schedule.stages),
         "cycles": schedule.cycles,
         "random_seed": schedule.random_seed,
+        "greedy": schedule.greedy and schedule.greedy.put(contents),
+        "pruner": schedule.pruner and schedule.pruner.put(contents),
     }
 
 
@@ -52,7 +55,12 @@ def get_schedule(contents: Contents, description: Mapping[str, Any]) -> Schedule
         )
 
     cycles = min(description["cycles"], 1000)
-    return Schedule(get("stages"), cycles, get("first"), description["random_seed"])
+    greedy, pruner = description.get("greedy"), description.get("pruner")
+    return Schedule(
+        *(get("stages"), cycles, get("first"), description["random_seed"]),
+        None if greedy is None else Greedy.get(contents, greedy),
+        None if pruner is None else ActionPruner.get(contents, pruner),
+    )
 
 
 def put_detector(contents: Contents, detector: Detector) -> dict[str, Any]:

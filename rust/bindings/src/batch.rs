@@ -92,7 +92,8 @@ impl PyBatch {
         })
     }
 
-    fn require_twin(&self, other: &Self) -> PyResult<()> {
+    /// Fails unless both batches hold the same problems.
+    pub fn require_twin(&self, other: &Self) -> PyResult<()> {
         let twins = |(a, b): (&Example, &Example)| std::sync::Arc::ptr_eq(&a.problem, &b.problem);
         let same = self.examples.len() == other.examples.len()
             && self.examples.iter().zip(&other.examples).all(twins);
@@ -148,6 +149,26 @@ impl PyBatch {
         });
         let examples = examples.collect();
         require(valid && choices.next().is_none(), "the outputs belong to other problems")?;
+        Ok(Self { examples })
+    }
+
+    /// Whether each option of each task of each document may be chosen; `None` without pruning.
+    fn masks<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray1<bool>>> {
+        let pruned = self.examples.iter().any(|example| example.allowed.is_some());
+        pruned.then(|| PyArray1::from_iter(py, self.examples.iter().flat_map(Example::mask)))
+    }
+
+    /// The same problems and outputs, with the `masks` of another batch.
+    fn masked(&self, masks: Option<PyReadonlyArray1<bool>>) -> PyResult<Self> {
+        let mut examples = self.examples.clone();
+        let Some(masks) = masks else {
+            examples.iter_mut().for_each(|example| example.allowed = None);
+            return Ok(Self { examples });
+        };
+        let masks = masks.as_array();
+        let mut flags = masks.iter().copied();
+        let valid = examples.iter_mut().all(|example| example.set_mask(&mut flags));
+        require(valid && flags.next().is_none(), "the masks belong to other problems")?;
         Ok(Self { examples })
     }
 
@@ -301,7 +322,10 @@ impl PyBatch {
         let examples = problems.into_iter().zip(&self.examples);
         Ok(Self {
             examples: examples
-                .map(|(problem, old)| Example::new(problem, old.gold.clone()))
+                .map(|(problem, old)| Example {
+                    source: old.source.clone(),
+                    ..Example::new(problem, old.gold.clone())
+                })
                 .collect(),
         })
     }

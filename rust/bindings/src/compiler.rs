@@ -109,7 +109,7 @@ impl Training {
 /// Feature settings, with the lexicon, knowledge base and aliases that features read.
 #[pyclass(name = "Compiler", module = "mtsp._core", frozen)]
 pub struct PyCompiler {
-    pub inner: Compiler,
+    pub inner: Arc<Compiler>,
 }
 
 impl PyCompiler {
@@ -157,7 +157,7 @@ impl PyCompiler {
             .for_each(|(key, entity, documents)| table.insert(key, entity, documents));
         let (lexicon, kb) =
             (lexicon.map(|lexicon| lexicon.inner.clone()), kb.map(|kb| kb.inner.clone()));
-        Ok(Self { inner: Compiler::new(settings, lexicon, kb, table).map_err(exception)? })
+        Ok(Self { inner: Compiler::new(settings, lexicon, kb, table).map_err(exception)?.into() })
     }
 
     fn fit_first_pass(
@@ -237,7 +237,8 @@ impl PyCompiler {
                     numbers.get(at).copied(),
                     named,
                 );
-                Ok(Example::new(problem, documents[at].gold.clone()))
+                let source = Some((self.inner.clone(), documents[at].document.clone()));
+                Ok(Example { source, ..Example::new(problem, documents[at].gold.clone()) })
             })
         })?;
         Ok(PyBatch { examples })

@@ -7,10 +7,13 @@ mod compiler;
 mod conllu;
 mod corpus;
 mod detect;
+mod greedy;
 mod kb;
 mod lexicon;
+mod pruning;
 mod runtime;
 mod text;
+mod trees;
 mod working_set;
 
 #[pymodule]
@@ -28,6 +31,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<compiler::PyCompiler>()?;
     module.add_class::<batch::PyBatch>()?;
     module.add_class::<working_set::PyWorkingSet>()?;
+    module.add_class::<trees::PyTrees>()?;
+    module.add_class::<pruning::PyActions>()?;
+    module.add_class::<greedy::PyPolicy>()?;
     module.add("NIL", mtsp_core::features::token::NONE)?;
     module.add("UNKNOWN", mtsp_core::problem::UNKNOWN)?;
     module.add("MAX_TASKS", mtsp_core::problem::MAX_TASKS)?;

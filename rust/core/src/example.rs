@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::compile::Compiler;
+use crate::document::Document;
 use crate::hash::Random;
 use crate::problem::{Costs, Gold, Loss, Output, Problem, Scope, Tables};
 use crate::search::{Settings, search};
@@ -33,6 +35,8 @@ pub struct Example {
     /// For each task, each option's score given the rest of the output, as the latest search of
     /// that task left it; empty before there was one.
     pub conditional: Vec<Arc<Vec<f32>>>,
+    /// What made the problem, for features that depend on the clusters so far.
+    pub source: Option<(Arc<Compiler>, Arc<Document>)>,
 }
 
 impl Example {
@@ -40,7 +44,7 @@ impl Example {
     pub fn new(problem: Problem, gold: Arc<Gold>) -> Self {
         let (output, conditional) =
             (problem.classified(), vec![Arc::default(); problem.tasks.len()]);
-        Self { problem: Arc::new(problem), gold, output, allowed: None, conditional }
+        Self { problem: Arc::new(problem), gold, output, allowed: None, conditional, source: None }
     }
 
     /// The same problem at another output.

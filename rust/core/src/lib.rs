@@ -37,4 +37,10 @@ pub mod example;
 
 pub mod decisions;
 
+pub mod trees;
+
+pub mod pruning;
+
+pub mod greedy;
+
 pub use error::{Error, Result};
