@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 /// A pool of threads and the flag that stops its work.
 pub struct Pool {
-    threads: rayon::ThreadPool,
+    threads: Option<rayon::ThreadPool>,
     stopped: AtomicBool,
 }
 
@@ -19,7 +19,12 @@ impl Pool {
             .num_threads(threads)
             .build()
             .map_err(|error| Error::Input(format!("cannot start {threads} threads: {error}")))?;
-        Ok(Self { threads, stopped: AtomicBool::new(false) })
+        Ok(Self { threads: Some(threads), stopped: AtomicBool::new(false) })
+    }
+
+    /// A pool of the calling thread alone, for work that is shorter than starting another.
+    pub fn inline() -> Self {
+        Self { threads: None, stopped: AtomicBool::new(false) }
     }
 
     /// Makes running and later work end with [`Error::Interrupted`].
@@ -34,7 +39,10 @@ impl Pool {
 
     /// Runs `work` on one of the pool's threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.threads.install(work)
+        match &self.threads {
+            Some(threads) => threads.install(work),
+            None => work(),
+        }
     }
 
     /// Calls `work` with each of `0..count`, and returns the results in that order.
@@ -43,9 +51,10 @@ impl Pool {
         count: usize,
         work: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        self.install(|| {
-            let items = (0..count).into_par_iter().with_max_len(1);
-            items.map(|item| self.check().and_then(|()| work(item))).collect()
-        })
+        let checked = |item| self.check().and_then(|()| work(item));
+        if self.threads.is_none() {
+            return (0..count).map(checked).collect();
+        }
+        self.install(|| (0..count).into_par_iter().with_max_len(1).map(checked).collect())
     }
 }

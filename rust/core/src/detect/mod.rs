@@ -24,6 +24,8 @@ const RELATION: usize = 2;
 const LONGEST: usize = 256;
 /// How many tokens are read at once in prediction.
 const BATCH: usize = 512;
+/// How many such runs the linear detector takes through one table before it turns to the next.
+const RUNS: usize = 24;
 /// The most classes of one kind, and the longest vector.
 const MOST: usize = 1 << 14;
 
@@ -204,15 +206,18 @@ impl Detector {
         let words = pool.map(texts.len(), |at| Ok(words::describe(&texts[at].words, lexicon)))?;
         let runs_of = |at: usize| runs(&texts[at].sentences).map(move |run| (at, run));
         let runs: Vec<_> = (0..texts.len()).flat_map(runs_of).collect();
-        let parts = pool.map(runs.len(), |run| {
-            let (at, run) = runs[run];
-            Ok(match &self.kind {
-                Kind::Linear(detector) => detector.analyse(&words[at], run, lexicon, threshold),
-                Kind::Network(detector) => {
-                    detector.analyse(&texts[at], &words[at], run, lexicon, threshold)
-                }
-            })
-        })?;
+        let parts = match &self.kind {
+            Kind::Linear(detector) => {
+                let own: Vec<_> = runs.iter().map(|&(at, run)| (&words[at][..], run)).collect();
+                let groups: Vec<_> = own.chunks(RUNS).collect();
+                let analyse = |at: usize| Ok(detector.analyse(groups[at], lexicon, threshold));
+                pool.map(groups.len(), analyse)?.into_iter().flatten().collect()
+            }
+            Kind::Network(detector) => pool.map(runs.len(), |run| {
+                let (at, run) = runs[run];
+                Ok(detector.analyse(&texts[at], &words[at], run, lexicon, threshold))
+            })?,
+        };
         let mut analyses: Vec<_> = texts.iter().map(|_| Analysis::default()).collect();
         for (&(at, run), part) in runs.iter().zip(parts) {
             analyses[at].append(part, run[0].start);

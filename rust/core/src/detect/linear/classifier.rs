@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::hash::Random;
 use crate::lexicon::{Vector, WIDTH, dot};
+use crate::simd::wide;
 
 /// Scores are summed in blocks of this many classes, so a table has as many spare places.
 const BLOCK: usize = 16;
@@ -47,9 +48,12 @@ impl Input {
         self.vectors.clear();
     }
 
+    #[inline(always)]
     fn add_dense(&self, rows: &[Vector], scores: &mut [f32]) {
         for (first, vector) in &self.vectors {
-            scores.iter_mut().zip(&rows[*first..]).for_each(|(sum, row)| *sum += dot(row, vector));
+            for (sum, row) in scores.iter_mut().zip(&rows[*first..]) {
+                *sum += dot(row, vector);
+            }
         }
     }
 }
@@ -111,7 +115,10 @@ impl Shape {
         match scores.len() {
             1 => in_blocks!(1),
             2..=4 => in_blocks!(4),
+            17..=32 => in_blocks!(2 * BLOCK),
+            33..=48 => in_blocks!(3 * BLOCK),
             49..=64 => in_blocks!(4 * BLOCK),
+            65..=80 => in_blocks!(5 * BLOCK),
             _ => in_blocks!(BLOCK),
         }
     }
@@ -128,9 +135,11 @@ pub struct Classifier {
 
 impl Model for &Classifier {
     fn score(&mut self, input: &mut Input, scores: &mut [f32]) {
-        self.shape.sum::<i8, i16>(&self.table, &input.features, scores);
-        scores.iter_mut().for_each(|score| *score *= self.scale);
-        input.add_dense(&self.dense, scores);
+        wide!({
+            self.shape.sum::<i8, i16>(&self.table, &input.features, scores);
+            scores.iter_mut().for_each(|score| *score *= self.scale);
+            input.add_dense(&self.dense, scores);
+        });
     }
 }
 
@@ -178,8 +187,10 @@ impl Model for Learner {
             kept += usize::from(feature.wrapping_mul(salt) >> 48 >= bar);
         }
         input.features.truncate(kept);
-        self.shape.sum::<f32, f32>(&self.table, &input.features, scores);
-        input.add_dense(&self.dense, scores);
+        wide!({
+            self.shape.sum::<f32, f32>(&self.table, &input.features, scores);
+            input.add_dense(&self.dense, scores);
+        });
     }
 
     fn learn(&mut self, input: &Input, errors: &[f32]) {
@@ -244,7 +255,7 @@ mod tests {
     #[test]
     fn every_number_of_classes_sums_the_same_weights_as_a_plain_loop() {
         let mut random = Random::new(1);
-        for classes in 1..=70 {
+        for classes in 1..=100 {
             let shape = Shape { places: 5, classes, rows: 0 };
             let table: Vec<_> = (0..shape.length()).map(|_| random.bits() as i8).collect();
             let features: Vec<_> = (0..256).map(|_| random.bits()).collect();

@@ -146,16 +146,18 @@ impl Detector {
         Ok(Self { classes, steps })
     }
 
-    /// Analyses adjacent sentences, counting tokens from the start of the first.
+    /// Analyses runs of adjacent sentences, each given with the words of its text. Tokens are
+    /// counted from the start of their run.
     pub fn analyse(
         &self,
-        words: &[Word],
-        ranges: &[Range<usize>],
+        runs: &[(&[Word], &[Range<usize>])],
         lexicon: Option<&Lexicon>,
         threshold: f32,
-    ) -> Analysis {
-        let mut sentences: Vec<_> =
-            ranges.iter().map(|range| Sentence::new(&words[range.clone()], lexicon)).collect();
+    ) -> Vec<Analysis> {
+        let mut sentences = Vec::new();
+        for &(words, ranges) in runs {
+            sentences.extend(ranges.iter().map(|own| Sentence::new(&words[own.clone()], lexicon)));
+        }
         // One step at a time keeps its table in the cache. No mention is wanted above 1.
         let is_needed = |step: Step| threshold <= 1.0 || step != Step::Heads;
         for (step, classifier) in self.steps.iter().take_while(|step| is_needed(step.0)) {
@@ -163,11 +165,15 @@ impl Detector {
                 self.classes.run(*step, sentence, &[], &mut &*classifier);
             }
         }
-        let mut analysis = Analysis::default();
-        for (sentence, range) in sentences.iter().zip(ranges) {
+        let mut sentences = sentences.iter();
+        let joined = |&(_, ranges): &(_, &[Range<usize>])| {
+            let mut analysis = Analysis::default();
+            for (range, sentence) in ranges.iter().zip(&mut sentences) {
+                let own = self.classes.analysis(sentence, threshold);
+                analysis.append(own, range.start - ranges[0].start);
+            }
             analysis
-                .append(self.classes.analysis(sentence, threshold), range.start - ranges[0].start);
-        }
-        analysis
+        };
+        runs.iter().map(joined).collect()
     }
 }

@@ -6,6 +6,7 @@ use super::classifier::Input;
 use crate::detect::spans::{LEVELS, Span};
 use crate::detect::words::Word;
 use crate::lexicon::{Lexicon, WIDTH};
+use crate::simd::wide;
 
 /// The position of a token that does not exist, such as a root's governor.
 pub const NOWHERE: usize = usize::MAX / 2;
@@ -72,14 +73,18 @@ impl<'a> Sentence<'a> {
     /// The tokens that are `steps` from `at`.
     #[inline(always)]
     pub fn around<const N: usize>(&self, at: usize, steps: [isize; N]) -> [&Token<'a>; N] {
-        steps.map(|step| self.at(at.wrapping_add_signed(step)))
+        let mut tokens = [&self.outside; N];
+        for (token, step) in tokens.iter_mut().zip(steps) {
+            *token = self.at(at.wrapping_add_signed(step));
+        }
+        tokens
     }
 
     /// Gives `input` the vector of the word at `at`, if it has one, for the dense weights at `row`.
     pub fn add_vector(&self, at: usize, row: usize, input: &mut Input) {
         if let (Some(lexicon), Some(entry)) = (self.lexicon, self.at(at).word.entry) {
             let mut vector = [0.0; WIDTH];
-            lexicon.add_vector(entry, 1.0, &mut vector);
+            wide!(lexicon.add_vector(entry, 1.0, &mut vector));
             input.vectors.push((row, vector));
         }
     }
