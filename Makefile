@@ -29,7 +29,7 @@ lint: .venv/has-extras
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 benchmark: .venv/has-extras
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 .venv/has-pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Install it, or set PYTHON." >&2; exit 1; }

@@ -23,6 +23,9 @@ from mtsp.cli.predict import explain, predict
 from mtsp.cli.train import train
 from mtsp.errors import MtspError
 
+COLLECTION_THRESHOLD = 200_000
+"""Documents are many small objects without cycles, which the collector would visit repeatedly."""
+
 app = typer.Typer(
     help="Joint coreference, entity typing and entity linking on a CPU.",
     no_args_is_help=True,
@@ -52,8 +55,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def main() -> None:
     """Run the command line. Bad input or usage ends with one message and status 2."""
     warnings.showwarning = _show_warning
-    # Documents are many small objects without cycles, which the collector would visit repeatedly.
-    gc.set_threshold(200_000)
+    gc.set_threshold(COLLECTION_THRESHOLD)
     # NumPy's BLAS threads would spin for a tenth of a second when it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,0 +1,434 @@
+"""Measures mtsp beside spaCy's en_core_web_sm, and prints Markdown tables. Unix only.
+
+    python benchmarks/run.py [PART...] [--repeats N] [--gum FOLDER] [--kb KB]
+
+docs/speed.md describes the method. The machine should be otherwise idle.
+"""
+
+import argparse
+import json
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from importlib.util import find_spec
+from itertools import cycle, islice
+from pathlib import Path
+
+from jobs import PEER
+
+import mtsp
+from mtsp import sample
+from mtsp.document.text import tokenize
+
+HERE = Path(__file__).absolute().parent
+SHARED = HERE.parents[1] / "shared"
+PATIENCE = 60
+"""A job is not repeated if that would take its runs past so many seconds."""
+STAGES = (
+    *("read", "tokenise", "detect", "features", "candidates", "search"),
+    *("answers", "NIL clusters", "write"),
+)
+BLAS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
+
+
+def spread(values, form=".1f", unit=""):
+    """The median, and the range if there is one."""
+    middle = f"{statistics.median(values):{form}}{unit}"
+    return f"{middle} ({min(values):{form}}–{max(values):{form}})" if len(values) > 1 else middle
+
+
+def column(runs, key="wall", scale=1):
+    return [run[key] * scale for run in runs]
+
+
+def ratios(above, below):
+    """Of the runs of one round. The shorter list is used again."""
+    pairs = zip(cycle(above), cycle(below))
+    return [a / b for a, b in islice(pairs, max(len(above), len(below)))]
+
+
+def peak(runs):
+    return f"{max(column(runs, 'peak')) / 1e6:,.0f}"
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n")
+    for row in header, ["---"] * len(header), *rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+class Bench:
+    """The inputs, each made when it is first needed, and the targets that have been measured."""
+
+    def __init__(self, options, scratch):
+        self.options, self.scratch, self.targets = options, scratch, []
+        self.train, self.dev, self.test = (
+            options.gum / f"{split}.conllu" for split in ("train", "dev", "test")
+        )
+        self.out = scratch / "out.jsonl"
+        # Start-up is measured as in an installed package, which has its bytecode.
+        self.environment = {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode"), **os.environ}
+        self.environment |= {"PYTHONDONTWRITEBYTECODE": "", **dict.fromkeys(BLAS, "1")}
+
+    def job(self, *arguments):
+        """One run's figures, with the `whole` time of its process."""
+        command = [sys.executable, str(HERE / "jobs.py"), *map(str, arguments)]
+        began = time.perf_counter()
+        result = subprocess.run(command, capture_output=True, text=True, env=self.environment)
+        if result.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
+        return json.loads(result.stdout.splitlines()[-1]) | {"whole": time.perf_counter() - began}
+
+    def rounds(self, jobs):
+        """Each job's runs. The jobs take turns, so that a drift in speed touches them alike."""
+        runs = {name: [] for name in jobs}
+        for _ in range(self.options.repeats):
+            for name, own in runs.items():
+                if not own or sum(column(own, "whole")) + own[-1]["whole"] <= PATIENCE:
+                    own.append(self.job(*jobs[name]))
+        return runs
+
+    def target(self, name, values, *, least=None, most=None):
+        middle = statistics.median(values)
+        met = middle <= most if least is None else middle >= least
+        wanted = f"at most {most}×" if least is None else f"at least {least}×"
+        self.targets.append((name, wanted, spread(values, ".2f", "×"), "yes" if met else "**no**"))
+
+    def predicting(self, source, *more, given=False, threads=1, out=None):
+        """The job of predicting with the model for `given` mentions, or with the bundled one."""
+        model = ("--model", self.model) if given else ()
+        options = "--out", out or self.out, "--kb", self.kb, "--threads", threads
+        return "predict", source, *options, *model, *more
+
+    def texts(self, name, texts):
+        lines = (json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts))
+        (self.scratch / name).write_text("".join(lines))
+        return self.scratch / name
+
+    def copies(self, name, times):
+        """Dev and test, so many times over. JSON Lines has their layers and spans alone."""
+        documents = self.documents
+        if name.endswith(".jsonl"):
+            documents = [
+                replace(
+                    document,
+                    mentions=[document.span(m.start, m.end) for m in document.mentions],
+                    zeros=[],
+                    tasks=frozenset(),
+                    extra={},
+                )
+                for document in documents
+            ]
+        copied = (replace(d, id=f"{d.id}-{n}") for n in range(times) for d in documents)
+        mtsp.write(copied, self.scratch / name)
+        return self.scratch / name
+
+    @cached_property
+    def kb(self):
+        if (self.options.kb / mtsp._core.KB_MANIFEST).is_file():
+            return self.options.kb
+        return mtsp.kb.build([self.options.kb], self.scratch / "kb").path
+
+    @cached_property
+    def documents(self):
+        return list(mtsp.read([self.dev, self.test]))
+
+    @cached_property
+    def tokens(self):
+        return sum(len(document.words) for document in self.documents)
+
+    @cached_property
+    def training_texts(self):
+        return [document.text for document in mtsp.read(self.train)]
+
+    @cached_property
+    def raw(self):
+        return self.texts("raw.jsonl", [document.text for document in self.documents])
+
+    @cached_property
+    def conllu(self):
+        return self.copies("given.conllu", 1)
+
+    @property
+    def training(self):
+        return self.train, self.dev, self.kb, self.scratch
+
+    @property
+    def model(self):
+        """The default model, trained on GUM's given mentions."""
+        return self.options.model or self.trained()
+
+    def trained(self):
+        if not (self.scratch / "model").exists():
+            self.job("train", *self.training)
+        return self.scratch / "model"
+
+    @cached_property
+    def passes(self):
+        self.trained()
+        return self.job("oracle", *self.training, self.options.repeats)
+
+
+def start(bench):
+    """A new process on one paragraph."""
+    paragraph = sample.STORY.read_text(encoding="utf-8").split("\n\n")[0]
+    source = bench.texts("paragraph.jsonl", [paragraph])
+    jobs = {
+        f"spaCy `{PEER}`": ("peer", source),
+        "`mtsp predict`": ("predict", source, "--out", bench.out),
+        "`mtsp predict --kb`": bench.predicting(source),
+    }
+    for job in jobs.values():
+        bench.job(*job)  # Leaves bytecode, and the files in the system's cache.
+    rows = [
+        (name, spread(column(runs, "whole"), ".2f"), peak(runs))
+        for name, runs in bench.rounds(jobs).items()
+    ]
+    table("A new process on one paragraph", ("", "seconds", "peak MB"), rows)
+
+
+def training(bench):
+    """Training and its oracle passes."""
+    texts = bench.texts("train.jsonl", bench.training_texts)
+    runs = bench.rounds({"peer": ("peer", texts), "mtsp": ("train", *bench.training)})
+    passes = bench.passes
+    names = {"peer": "spaCy annotates train, one thread", "mtsp": "Training, two threads"}
+    rows = [(names[name], spread(column(own)), peak(own)) for name, own in runs.items()]
+    rows += [
+        ("An oracle pass, one thread", spread(passes["one"], ".2f"), ""),
+        ("An oracle pass, two threads", spread(passes["two"], ".2f"), ""),
+    ]
+    table(f"Training on GUM's {passes['documents']} documents", ("", "seconds", "peak MB"), rows)
+    slower = ratios(column(runs["mtsp"]), column(runs["peer"]))
+    bench.target("Training, two threads, against spaCy's time on that text", slower, most=4)
+    gain = ratios(passes["one"], passes["two"])
+    bench.target("Two threads against one, oracle passes", gain, least=1.7)
+
+
+def throughput(bench):
+    """File to file on one thread."""
+    conllu, peer = bench.conllu, f"spaCy `{PEER}`"
+    given, raw = "Given mentions, CoNLL-U to JSON Lines", "Raw text, JSON Lines"
+    jobs = {
+        peer: ("peer", bench.raw),
+        given: bench.predicting(conllu, given=True),
+        "Given mentions, JSON Lines": bench.predicting(bench.copies("given.jsonl", 1), given=True),
+        "Given mentions, CoNLL-U": bench.predicting(
+            conllu, given=True, out=bench.scratch / "out.conllu"
+        ),
+        "Given mentions, bundled model, which tags and parses": bench.predicting(conllu),
+        raw: bench.predicting(bench.raw),
+    }
+    runs = bench.rounds(jobs)
+    gains = {name: ratios(column(runs[peer]), column(own)) for name, own in runs.items()}
+    rows = [
+        (
+            name,
+            spread([bench.tokens / seconds for seconds in column(own)], ",.0f"),
+            f"{statistics.median(column(own, 'cpu', 1e6 / bench.tokens)):.1f}",
+            spread(gains[name]) if name != peer else "1",
+            f"{statistics.median(ratios(column(runs[peer], 'whole'), column(own, 'whole'))):.1f}",
+            peak(own),
+        )
+        for name, own in runs.items()
+    ]
+    header = "", "tokens/s", "CPU µs a token", "× spaCy", "× spaCy with start-up", "peak MB"
+    table(f"File to file, one thread, {bench.tokens:,} tokens", header, rows)
+    bench.target("Given mentions, one thread, against spaCy's tokens/s", gains[given], least=10)
+    bench.target("Raw text, one thread, against spaCy's tokens/s", gains[raw], least=5)
+
+
+def stages(bench):
+    """Where the time goes."""
+    common = bench.out, bench.kb
+    runs = bench.rounds(
+        {
+            "given mentions, from CoNLL-U": ("stages", bench.conllu, *common, bench.model),
+            "raw text": ("stages", bench.raw, *common),
+        }
+    )
+
+    def row(name, figure, scale=1e6 / bench.tokens):
+        return name, *(spread([figure(run) * scale for run in own]) for own in runs.values())
+
+    def total(run):
+        return sum(run["stages"].values())
+
+    def core(run):
+        return sum(run["stages"][stage] for stage in ("features", "candidates", "search"))
+
+    rows = [row(stage, lambda run, stage=stage: run["stages"].get(stage, 0)) for stage in STAGES]
+    rows += [
+        row("**all**", total),
+        row("weight lookups alone, without the detector's", lambda run: run["lookups"]),
+        row("features to search, × those lookups", lambda run: core(run) / run["lookups"], 1),
+        row("all, × those lookups", lambda run: total(run) / run["lookups"], 1),
+    ]
+    table("Time by stage", ("CPU µs a token", *runs), rows)
+
+
+def scaling(bench):
+    """Ten times the documents, on one thread and on two."""
+    texts = [document.text for document in bench.documents]
+    sources = {
+        "given mentions": (bench.conllu, bench.copies("given-10.conllu", 10)),
+        "raw text": (bench.raw, bench.texts("raw-10.jsonl", texts * 10)),
+    }
+    rows = []
+    for kind, (few, many) in sources.items():
+        cases = {(1, 1): few, (10, 1): many, (10, 2): many}
+        runs = bench.rounds(
+            {
+                case: bench.predicting(source, given=kind != "raw text", threads=case[1])
+                for case, source in cases.items()
+            }
+        )
+        rows += [
+            (kind, times * len(texts), threads, spread(column(own), ".2f"), peak(own))
+            for (times, threads), own in runs.items()
+        ]
+        few, many, two = runs.values()
+        gain, longer = ratios(column(many), column(two)), ratios(column(many), column(few))
+        larger = ratios(column(many, "peak"), column(few, "peak"))
+        bench.target(f"Two threads against one, {kind}", gain, least=1.7)
+        bench.target(f"Ten times the documents, {kind}: time", longer, most=11)
+        bench.target(f"Ten times the documents, {kind}: peak memory", larger, most=1.1)
+    table("Many documents", ("", "documents", "threads", "seconds", "peak MB"), rows)
+
+
+def length(bench):
+    """One document of 20,000 words, and one of 200,000."""
+    book = "\n\n".join([*bench.training_texts, *(document.text for document in bench.documents)])
+    book *= 1 + 2_000_000 // len(book)
+    ends, jobs = tokenize(book).ends, {}
+    for words in 20_000, 200_000:
+        path = bench.scratch / f"{words}.txt"
+        path.write_text(book[: ends[words - 1]], encoding="utf-8")
+        jobs[words] = bench.predicting(path, "--format", "text")
+    runs = bench.rounds(jobs)
+    rows = [(f"{words:,}", spread(column(own), ".2f"), peak(own)) for words, own in runs.items()]
+    table("One long raw text, one thread", ("tokens", "seconds", "peak MB"), rows)
+    longer = ratios(column(runs[200_000]), column(runs[20_000]))
+    bench.target("One document ten times as long: time", longer, most=12)
+
+
+def cluster(bench):
+    """Two local workers, and the estimate for a hundred."""
+    texts, folder, seconds = [document.text for document in bench.documents], "parts", []
+    for number in range(bench.options.repeats):
+        times = []
+        # The smaller run pays for starting the cluster, which the difference leaves out.
+        for files in 2, 10:
+            (bench.scratch / folder).mkdir(exist_ok=True)
+            paths = [bench.texts(f"{folder}/{at}.jsonl", texts) for at in range(files)]
+            out = f"{bench.scratch}/partitions-{number}-{files}/"
+            job = bench.predicting(*paths, "--cluster", "local", threads=2, out=out)
+            times.append(bench.job(*job)["wall"])
+        seconds.append(2 * (times[1] - times[0]) / (8 * len(texts)))
+    passes, written = bench.passes, Path(out, "0.jsonl").stat().st_size / len(texts)
+    hours = [each * 1e8 / 100 / 3600 for each in seconds]
+    size = f"a raw text of {bench.tokens / len(texts):,.0f} tokens"
+    rows = [
+        (
+            f"Predicting: one worker's time for {size}",
+            spread([s * 1e3 for s in seconds], unit=" ms"),
+        ),
+        ("Predicting: JSON Lines written for it", f"{written / 1e3:.0f} kB"),
+        ("**Estimate**: 100 million such texts on 100 workers", spread(hours, unit=" hours")),
+        ("**Estimate**: their output", f"{written * 1e8 / 1e12:.1f} TB"),
+        ("An oracle pass: weights to each worker", f"{passes['weights'] / 1e3:,.0f} kB"),
+    ]
+    for name, what in ("outputs", "outputs sent"), ("constraints", "the constraint returned"):
+        each = passes[name] / passes["documents"] / 1e3
+        rows.append((f"An oracle pass: {what}, for each document", f"{each:.1f} kB"))
+    each = statistics.median(passes["one"]) / passes["documents"]
+    sent = (passes["outputs"] + passes["constraints"]) / passes["documents"]
+    rows += [
+        ("An oracle pass: search, for each document", f"{each * 1e3:.1f} ms"),
+        (
+            "**Estimate**: a pass over 100 million documents on 100 workers",
+            f"{each * 1e8 / 100 / 3600:.1f} hours of search, {sent * 1e8 / 1e12:.1f} TB sent",
+        ),
+    ]
+    table("On a cluster", ("", "measured on two local workers, unless marked"), rows)
+
+
+PARTS = {
+    part.__name__: part for part in (start, training, throughput, stages, scaling, length, cluster)
+}
+OTHERS = {
+    "formats": lambda b: [sys.executable, HERE / "formats.py", b.dev],
+    "documents": lambda b: [sys.executable, HERE / "documents.py", b.dev],
+    "detection": lambda b: [
+        *(sys.executable, HERE / "detection.py", b.train, b.dev, b.test, "--peer", PEER)
+    ],
+    "kb": lambda _: [sys.executable, HERE / "knowledge_base.py"],
+    "criterion": lambda _: ["cargo", "bench", "--manifest-path", HERE.parent / "Cargo.toml"],
+}
+"""Benchmarks with output of their own. They run only when they are named."""
+
+
+def machine():
+    name, details = platform.machine(), Path("/proc/cpuinfo")
+    if details.exists() and "model name" in (text := details.read_text()):
+        name = text.partition("model name")[2].splitlines()[0].strip("\t :")
+    return (
+        f"{name}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start; "
+        f"Python {platform.python_version()}, mtsp {mtsp.__version__}, spaCy {version('spacy')}."
+    )
+
+
+def arguments():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    choices = f"of {', '.join(PARTS)} (the default), and {', '.join(OTHERS)}; or all"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=choices)
+    parser.add_argument("--repeats", type=int, default=3, metavar="N")
+    for name, default, about in (
+        ("--gum", SHARED / "corpora/gum", "what `mtsp data get gum` wrote"),
+        ("--kb", SHARED / "kb/wikipedia-sample", "a knowledge base, or a source to build one from"),
+        ("--model", None, "a model for given mentions, to save training one"),
+    ):
+        parser.add_argument(name, type=Path, default=default, metavar="FOLDER", help=about)
+    options = parser.parse_args()
+    options.parts = [*PARTS, *OTHERS] if options.parts == ["all"] else options.parts or [*PARTS]
+    if unknown := set(options.parts) - {*PARTS, *OTHERS}:
+        parser.error(f"there is no part {unknown.pop()!r}; choose {choices}")
+    if options.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if set(options.parts) != {"criterion"}:
+        if not (options.gum / "train.conllu").is_file():
+            parser.error("GUM is missing: run `mtsp data get gum --out gum`, and give --gum gum")
+        if not options.kb.exists():
+            parser.error("a knowledge base is missing: name one with --kb")
+        if not find_spec(PEER):
+            parser.error(f"{PEER} is missing: run `{sys.executable} -m spacy download {PEER}`")
+    return options
+
+
+def main():
+    options, began = arguments(), time.perf_counter()
+    print(machine(), f"Medians of up to {options.repeats} runs, with their range.", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, Path(scratch))
+        for name in options.parts:
+            print(f"[{time.perf_counter() - began:3.0f} s] {name}", file=sys.stderr)
+            if name in PARTS:
+                PARTS[name](bench)
+            elif subprocess.run(OTHERS[name](bench)).returncode:
+                sys.exit(f"the part {name} failed")
+    if bench.targets:
+        table("Targets", ("", "target", "measured", "met"), bench.targets)
+    print(f"[{time.perf_counter() - began:3.0f} s] done", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
