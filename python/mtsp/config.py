@@ -125,7 +125,7 @@ class Svm(Section):
     """The loss of coreference."""
     costs: dict[str, Costs] = {
         "coref": Costs(wrong=2, missed=2, spurious=1.5),
-        "link": Costs(missed=2),
+        "link": Costs(wrong=2, missed=3),
     }
     """By task. A task without an entry has the Hamming loss."""
     criterion: Literal["mean", "hamming"] = "mean"

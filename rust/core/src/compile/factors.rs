@@ -51,13 +51,14 @@ fn candidate_ends(
     Ends::Candidates { offsets, relations }
 }
 
-/// Adds the factors between tasks to `problem`.
+/// Adds the factors between tasks to `problem`. `classifier` gives a task's, with no options yet.
 pub fn join(
     problem: &mut Problem,
     analysis: &Analysis,
     tasks: &[TaskSettings],
     options: &[Options],
     mut entities: Option<&mut Entities>,
+    classifier: impl Fn(usize) -> Choices,
 ) {
     let layout = problem.layout;
     for (label, own) in tasks.iter().enumerate().filter(|(_, task)| task.kind == Kind::Label) {
@@ -70,7 +71,7 @@ pub fn join(
                 }
                 (Kind::Candidate, Some(entities)) => inter::label_with_link(
                     analysis,
-                    own.labels,
+                    inter::NounLabels::new(classifier(label)),
                     (choices, supports),
                     entities,
                     layout,

@@ -220,7 +220,15 @@ impl Compiler {
             members: clustered.map(Into::into).collect(),
             layout: Layout { bits: settings.scoring_bits, named, salt: 0 },
         };
-        factors::join(&mut problem, analysis, &settings.tasks, &options, context.entities.as_mut());
+        let classifier = |task| self.empty(task, false).scored(&classifiers.tasks[task], false);
+        factors::join(
+            &mut problem,
+            analysis,
+            &settings.tasks,
+            &options,
+            context.entities.as_mut(),
+            classifier,
+        );
         for (at, (own, (choices, supports))) in settings.tasks.iter().zip(options).enumerate() {
             let layout = problem.layout.of_task(&own.name);
             let mut unary = vec![problem.push_block(match own.kind {

@@ -39,6 +39,13 @@ impl Choices {
         self.rows.end();
     }
 
+    /// Closes the open row, which scores every label, and with it the open mention.
+    pub fn end_labels(&mut self) {
+        self.rows.end();
+        self.values.extend(0..self.rows.width() as u32);
+        self.end_mention();
+    }
+
     /// Closes the open mention.
     pub fn end_mention(&mut self) {
         let first = self.starts[self.mentions()];

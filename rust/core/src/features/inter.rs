@@ -6,7 +6,7 @@ use super::entity::Entities;
 use super::mention::{Form, Kind, Mention};
 use super::pair::Match;
 use super::token::NONE;
-use super::{Analysis, Choices, Group, tenths};
+use super::{Analysis, Choices, Group, label, tenths};
 use crate::hash;
 use crate::sparse::{Layout, Rows, feature, key};
 
@@ -129,6 +129,10 @@ pub fn beliefs(analysis: &Analysis, links: &Choices, supports: &[Support], layou
                 (belief - own).max(0.0),
             );
             rows.add_real("belief, kind", key!("belief, kind", mention.kind), belief);
+            let nil = links.scores[option - place];
+            let (doubt, taken) = ((nil - links.scores[option]).max(0.0), 1.0 - nil.exp() - own);
+            rows.add_real("belief, doubt", key!("belief, doubt"), (belief - own).max(0.0) * doubt);
+            rows.add_real("other candidates", key!("other candidates", inherited), 2.0 * taken);
         }
     })
 }
@@ -182,14 +186,47 @@ pub fn label_with_label(
     })
 }
 
-/// A label task with linking: a row for each candidate, over `labels` labels.
+/// The labels that a classifier gives to the nouns that say what entities are.
+///
+/// It has seen far more nouns as mentions than any corpus has linked entities, so this carries over
+/// to the types and descriptions of another knowledge base.
+pub struct NounLabels {
+    scored: Choices,
+    places: FxHashMap<u64, usize>,
+}
+
+impl NounLabels {
+    /// `scored` is empty, and has the label task's classifier.
+    pub fn new(scored: Choices) -> Self {
+        Self { scored, places: FxHashMap::default() }
+    }
+
+    /// The mean probability of each label.
+    fn of(&mut self, analysis: &Analysis, nouns: &[u64]) -> Vec<f32> {
+        let scored = &mut self.scored;
+        let mut mean = vec![0.0; scored.rows.width()];
+        for &noun in nouns {
+            let place = *self.places.entry(noun).or_insert_with(|| {
+                label::noun(analysis, noun, &mut scored.rows);
+                scored.end_labels();
+                scored.mentions() - 1
+            });
+            let scores = mean.iter_mut().zip(&scored.scores[scored.options(place)]);
+            scores.for_each(|(mean, score)| *mean += score.exp() / nouns.len() as f32);
+        }
+        mean
+    }
+}
+
+/// A label task with linking: a row for each candidate, over the labels.
 pub fn label_with_link(
     analysis: &Analysis,
-    labels: usize,
+    mut nouns: NounLabels,
     (links, supports): (&Choices, &[Support]),
     entities: &mut Entities,
     layout: Layout,
 ) -> Rows {
+    let labels = nouns.scored.rows.width();
     rows_of(layout, labels, options(analysis, links), |(mention, _, option), rows| {
         let (entity, kb) = (links.values[option], entities.kb);
         if entity == NONE {
@@ -206,6 +243,11 @@ pub fn label_with_link(
             .for_each(|class| feature!(rows, "ParentTypePair", hash::name(class)));
         let profile = entities.profile(entity);
         feature!(rows, "qualifier", profile.qualifier > 0);
+        for (label, share) in nouns.of(analysis, &profile.nouns).into_iter().enumerate() {
+            if share > 0.1 {
+                rows.add_real("entity's label", key!("entity's label", label), 3.0 * share);
+            }
+        }
         for &noun in &profile.nouns {
             feature!(rows, "entity's noun", noun);
             if let Some(entry) = analysis.lexicon.and_then(|lexicon| lexicon.get(noun)) {

@@ -1,9 +1,10 @@
 //! The features of a mention for a label task, such as its type.
 
+use super::mention::Kind;
 use super::token::{NONE, lower};
 use super::{Analysis, Choices, Group, bucket, tenths};
-use crate::hash;
 use crate::sparse::{Rows, feature, key};
+use crate::{hash, lexicon};
 
 fn spelling(word: &str, rows: &mut Rows) {
     let from_end =
@@ -80,15 +81,31 @@ fn row(analysis: &Analysis, at: usize, buffer: &mut String, rows: &mut Rows) {
     }
 }
 
+/// Features of a mention that is nothing but a common noun, so that a classifier can label what an
+/// entity is said to be.
+pub fn noun(analysis: &Analysis, stem: u64, rows: &mut Rows) {
+    feature!(rows, "head", stem);
+    feature!(rows, "stem", stem);
+    feature!(rows, "last", stem);
+    feature!(rows, "word", stem, false);
+    if let Some((lexicon, entry)) = analysis.lexicon.and_then(|own| Some((own, own.get(stem)?))) {
+        let mut vector = [0.0; lexicon::WIDTH];
+        lexicon.add_vector(entry, 1.0, &mut vector);
+        lexicon::normalize(&mut vector);
+        feature!(rows, "class", entry.classes[0], Kind::Nominal);
+        feature!(rows, "finer class", entry.classes[1]);
+        feature!(rows, "finest class", entry.classes[2]);
+        rows.add_vector("head vector", key!("head vector"), &vector, 2.0);
+        rows.add_vector("span vector", key!("span vector"), &vector, 2.0);
+    }
+}
+
 /// One row for each mention, as wide as there are labels.
 pub fn choices(analysis: &Analysis, mut choices: Choices) -> Choices {
-    let labels = choices.rows.width();
     let mut buffer = String::new();
     for at in 0..analysis.mentions.len() {
         row(analysis, at, &mut buffer, &mut choices.rows);
-        choices.rows.end();
-        choices.values.extend(0..labels as u32);
-        choices.end_mention();
+        choices.end_labels();
     }
     choices
 }
