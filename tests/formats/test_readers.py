@@ -209,6 +209,21 @@ def test_ace_offsets_that_are_slightly_off_are_moved_with_a_warning(tmp_path):
         assert texts(one(tmp_path / "news.apf.xml")) == STORY
 
 
+def test_tac_reads_gold_files_as_the_ldc_describes_them(tmp_path):
+    """Eleven columns, and a name whose line break is dropped after a hyphen and else a space."""
+    text = '<DOC id="d">\nÅ Saint-\nMalo and Ann\n\u00a0Lee</DOC>'
+    save(tmp_path / "source_docs" / "eng" / "newswire" / "d.nw.xml", text)
+    rows = [
+        "LDC\tTEDL15_TRAINING_00001\tSaint-Malo\td:15-25\tm.0abc\tGPE\tNAM\t1.0\tN\tN\tY",
+        "LDC\tTEDL15_TRAINING_00002\tAnn Lee\td:31-38\tNIL00001\tPER\tNAM\t1.0\tY\tN\tN",
+    ]
+    document = one(save(tmp_path / "gold.tab", "\n".join(rows)))
+    assert [(m.text, m.type, m.link) for m in document.mentions] == [
+        ("Saint-\nMalo", "GPE", "m.0abc"),
+        ("Ann\n\u00a0Lee", "PER", None),
+    ]
+
+
 def test_tac_reads_queries_and_names_inside_tags(tmp_path):
     save(tmp_path / "texts" / "d.df.xml", '<doc id="d"><post author="Ann">Hi Ann</post></doc>')
     query = '<query id="{}"><name>Ann</name><docid>d</docid><beg>{}</beg><end>{}</end></query>'

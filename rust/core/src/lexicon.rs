@@ -5,6 +5,8 @@
 //! four bits a dimension, the first half of the dimensions in the low bits.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::{Error, Result, hash};
 
@@ -71,6 +73,12 @@ impl Lexicon {
     #[inline]
     pub fn get(&self, key: u64) -> Option<Entry> {
         self.entries.get(&key).copied()
+    }
+
+    /// The entry of a word without its accents, as the encoder spelled most words.
+    pub fn get_unaccented(&self, word: &str) -> Option<Entry> {
+        let bare = || word.nfd().filter(|&letter| !is_combining_mark(letter)).collect::<String>();
+        (!word.is_ascii()).then(|| self.get(key(&bare())))?
     }
 
     /// Adds `weight` times the word's vector to `sum`.

@@ -1,6 +1,7 @@
 //! What a detector is told about each word.
 
 use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::hash::mix;
 use crate::lexicon::{self, Entry, Lexicon};
@@ -35,9 +36,20 @@ pub const RECURRENCES: usize = 9;
 
 impl Word {
     fn new(word: &str, lexicon: Option<&Lexicon>) -> Self {
+        let is_emoji =
+            word.starts_with(|c| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}'));
+        // Corpora have hardly any of these marks, so each is read as a common one of its kind.
+        let word = match word {
+            _ if is_emoji => "—",
+            "<" | "{" => "(",
+            ">" | "}" => ")",
+            "|" | "^" | "\\" => "—",
+            _ => word,
+        };
+        let composed: String = word.nfc().map(plain).collect();
         let (mut shape, mut last, mut runs) = (0, ' ', 0);
         let mut letters = Vec::with_capacity(word.len());
-        for letter in word.chars().map(plain) {
+        for letter in composed.chars() {
             let class = match letter {
                 _ if letter.is_uppercase() => 'X',
                 _ if letter.is_alphabetic() => 'x',
@@ -53,8 +65,8 @@ impl Word {
         let of = |letters: &[char]| letters.iter().fold(1, |sum, &letter| mix(sum, letter.into()));
         let entry = lexicon.and_then(|lexicon| {
             let find = |word: &str| lexicon.get(lexicon::key(word));
-            let last_part = || word.rsplit_once('-').and_then(|(_, part)| find(part));
-            find(&word.chars().map(plain).collect::<String>()).or_else(last_part)
+            let last_part = || composed.rsplit_once('-').and_then(|(_, part)| find(part));
+            find(&composed).or_else(last_part).or_else(|| lexicon.get_unaccented(&composed))
         });
         Self {
             form: of(&letters),
@@ -65,8 +77,7 @@ impl Word {
             entry,
             recurrence: 0,
             variety: 0,
-            is_emoji: word
-                .starts_with(|c| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}')),
+            is_emoji,
         }
     }
 }

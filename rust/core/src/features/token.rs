@@ -1,5 +1,7 @@
 //! What features know about each token.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::english::{self, Function};
 use crate::document::Document;
 use crate::hash;
@@ -135,7 +137,7 @@ pub fn lower<'a>(word: &str, buffer: &'a mut String) -> &'a str {
         buffer.push_str(word);
         buffer.make_ascii_lowercase();
     } else {
-        buffer.extend(word.chars().map(crate::text::plain).flat_map(char::to_lowercase));
+        buffer.extend(word.nfc().map(crate::text::plain).flat_map(char::to_lowercase));
     }
     buffer
 }
@@ -176,7 +178,12 @@ pub fn tokens(document: &Document, lexicon: Option<&Lexicon>) -> Vec<Token> {
             initial,
             shape: Shape::of(text),
             function: english::function(lowered),
-            entry: lexicon.and_then(|lexicon| lexicon.get(word).or_else(|| lexicon.get(stem))),
+            entry: lexicon.and_then(|lexicon| {
+                lexicon
+                    .get(word)
+                    .or_else(|| lexicon.get(stem))
+                    .or_else(|| lexicon.get_unaccented(lowered))
+            }),
         });
     }
     for at in 0..tokens.len() {
