@@ -106,7 +106,7 @@ def oracle(train, dev, kb, folder, repeats):
         "two": seconds[2],
         "documents": len(batch),
         "weights": len(pickle.dumps(stage)),
-        "outputs": 2 * batch.outputs().nbytes,
+        "outputs": batch.outputs().nbytes,
         "constraints": len(pickle.dumps(constraints)),
     }
 

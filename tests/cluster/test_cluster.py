@@ -9,6 +9,7 @@ import warnings
 from dataclasses import replace
 from itertools import count, islice
 
+import numpy as np
 import pytest
 
 import mtsp
@@ -16,6 +17,11 @@ from mtsp import sample
 from mtsp.cluster import Workers, connect, connection, tasks
 from mtsp.errors import ClusterError, InputError, OutputError
 from mtsp.formats.jsonl import to_record
+from mtsp.learn.checkpoints import Checkpoints
+from mtsp.learn.compiled import compile_corpus
+from mtsp.learn.learner import Learner
+from mtsp.learn.oracle import LocalOracle, Loss
+from mtsp.learn.shards import Shards
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -107,8 +113,9 @@ def test_a_killed_worker_loses_and_duplicates_nothing(model, client, corpus, tmp
         {"start": "random", "svm": {"loss": "bcubed"}},
         {"arch": "pipeline", "features": {"intra": "both"}},
         {"detect_mentions": True, "mention_task": True},
+        {"pruning": "agnostic", "alpha": 0.1, "start": "prune-and-score"},
     ],
-    ids=["random start", "refitted folds", "detected mentions"],
+    ids=["random start", "refitted folds", "detected mentions", "pruned"],
 )
 def test_training_gives_the_local_weights(kb, client, options):
     options = {"svm": {"rounds": 2, "passes": 2}, "threads": 1} | options
@@ -119,6 +126,26 @@ def test_training_gives_the_local_weights(kb, client, options):
     assert remote.checksum == local.checksum
     assert steps[1] == steps[0]
     assert len({task["worker"] for task in stream.data if task["key"].startswith("run")}) == 2
+
+
+def test_workers_search_with_the_replaced_scores_and_the_masks_of_a_batch(kb, client):
+    config, random = mtsp.Config(), np.random.default_rng(0)
+    documents = list(mtsp.read(sample.DEV))
+    compiled = compile_corpus(documents, [], kb, config, threads=1, checkpoints=Checkpoints())
+    learner, plain = Learner(compiled, config, 1, Checkpoints()), compiled.train.batch
+    rescored = plain.rescored([(0, -random.random(len(plain.classified(0)[2]), np.float32))])
+    actions = mtsp._core.Actions(rescored, [], 1)
+    pruned = actions.pruned([random.random(len(good)) < 0.3 for good in actions.good(1)])
+    settings, stage = (Loss([(1, 1, 1)] * 3, False), learner.search), learner.prior([0, 1, 2])
+
+    def answers(oracle):
+        oracle.complete(stage)
+        return [(i.tolist(), v.tolist(), loss) for (i, v), loss in oracle.separate(stage)]
+
+    shards, batches = Shards(Workers(client), compiled, config), (plain, rescored, pruned)
+    local = [answers(LocalOracle(batch, *settings, 1)) for batch in batches]
+    assert local[0] != local[1] != local[2]
+    assert [answers(shards(batch, range(len(batch)), *settings)) for batch in batches] == local
 
 
 def test_training_rebuilds_the_shard_of_a_killed_worker(kb, model, client):

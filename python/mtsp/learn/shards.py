@@ -1,6 +1,7 @@
 """The oracle on a cluster. Workers compile their shard once, and keep it between passes.
 
-A shard never changes: the outputs travel with each pass, which can thus be repeated anywhere.
+Nothing on a worker ever changes: a stage's start states go out once and the right outputs travel
+with each pass, which can thus be repeated anywhere.
 """
 
 from collections.abc import Callable, Sequence
@@ -39,11 +40,33 @@ class _Recipe(NamedTuple):
     held_out: Sequence[Classifiers]
 
 
-class _Request(NamedTuple):
-    """Some documents of one shard, and all that an oracle knows of them."""
+class _Start(NamedTuple):
+    """Some documents of one shard, and all that earlier stages have made of them."""
 
     places: list[int]
-    start: Outputs
+    scores: list[NDArray[np.float32]]
+    """For each task. An encoder or a ranker may have replaced the classifier's."""
+    outputs: Outputs
+    masks: NDArray[np.bool_] | None
+    features: int
+
+    def restore(self, shard: _core.Batch) -> _core.Batch:
+        batch = shard.subset(self.places)
+        replaced = [
+            (task, scores)
+            for task, scores in enumerate(self.scores)
+            if not np.array_equal(scores, batch.classified(task)[2])
+        ]
+        batch = batch.rescored(replaced) if replaced else batch
+        if batch.features() != self.features:
+            cause = "a worker found other features in the same documents"
+            raise ClusterError(cause, fix=SAME_RELEASE)
+        return batch.at(self.outputs).masked(self.masks)
+
+
+class _Request(NamedTuple):
+    """What a pass needs beside the start states and the weights."""
+
     truth: Outputs
     loss: Loss
     search: Search
@@ -53,33 +76,28 @@ def _compile(
     numbers: Sequence[int],
     gold: Sequence[Document],
     prepared: Sequence[Prepared],
-    features: int,
     recipe: _Recipe,
 ) -> _core.Batch:
     kb = None if recipe.kb is None else recipe.kb.core
     lexicon = None if recipe.lexicon_file is None else _core.Lexicon(recipe.lexicon_file)
     compiler = parts.compiler(recipe.config, recipe.tasks, lexicon, kb, recipe.aliases)
     corpus = core_corpus(gold, prepared, recipe.tasks, recipe.layers, kb)
-    batch = compiler.compile(corpus, [recipe.held_out[number] for number in numbers], 1, numbers)
-    if batch.features() != features:
-        raise ClusterError("a worker found other features in the same documents", fix=SAME_RELEASE)
-    return batch
+    return compiler.compile(corpus, [recipe.held_out[number] for number in numbers], 1, numbers)
 
 
-def _local(shard: _core.Batch, request: _Request) -> LocalOracle:
-    start = shard.subset(request.places).at(request.start)
+def _local(start: _core.Batch, request: _Request) -> LocalOracle:
     oracle = LocalOracle(start, request.loss, request.search, 1)
     oracle.truth = start.at(request.truth)
     return oracle
 
 
-def _complete(shard: _core.Batch, stage: Stage, request: _Request) -> tuple[list[Vector], Outputs]:
-    oracle = _local(shard, request)
+def _complete(start: _core.Batch, stage: Stage, request: _Request) -> tuple[list[Vector], Outputs]:
+    oracle = _local(start, request)
     return oracle.complete(stage), oracle.truth.outputs()
 
 
-def _separate(shard: _core.Batch, stage: Stage, request: _Request) -> list[tuple[Vector, float]]:
-    return _local(shard, request).separate(stage)
+def _separate(start: _core.Batch, stage: Stage, request: _Request) -> list[tuple[Vector, float]]:
+    return _local(start, request).separate(stage)
 
 
 def _deal(sizes: Sequence[int], count: int) -> list[list[int]]:
@@ -99,6 +117,7 @@ class Shards:
     def __init__(self, workers: Workers, compiled: Compiled, config: Config) -> None:
         inputs, (gold, prepared, batch) = compiled.inputs, compiled.train
         self._workers, self._homes = workers, workers.threads()
+        self._tasks = range(len(compiled.tasks))
         recipe = _Recipe(
             *(config, compiled.tasks, inputs.layers, inputs.lexicon_file),
             *(compiled.kb, compiled.aliases, compiled.held_out),
@@ -109,7 +128,7 @@ class Shards:
         self._places: dict[int, tuple[int, int]] = {}
         for shard, numbers in enumerate(_deal(sizes, len(self._homes))):
             documents = [gold[n] for n in numbers], [prepared[n] for n in numbers]
-            build = partial(_compile, numbers, *documents, sum(sizes[n] for n in numbers))
+            build = partial(_compile, numbers, *documents)
             self._shards.append(workers.place(build, common, near=self._homes[shard]))
             self._places |= {number: (shard, place) for place, number in enumerate(numbers)}
 
@@ -119,19 +138,28 @@ class Shards:
         members: dict[int, list[int]] = {}
         for at, document in enumerate(documents):
             members.setdefault(self._places[document][0], []).append(at)
-        requests = {}
+        starts, requests = {}, {}
         for shard, own in members.items():
-            places, start = [self._places[documents[at]][1] for at in own], batch.subset(own)
-            requests[shard] = _Request(places, start.outputs(), start.outputs(), loss, search)
-        return _ShardedOracle(self, requests, [at for own in members.values() for at in own])
+            places, part = [self._places[documents[at]][1] for at in own], batch.subset(own)
+            scores = [part.classified(task)[2] for task in self._tasks]
+            start = _Start(places, scores, part.outputs(), part.masks(), part.features())
+            home = self._homes[shard]
+            starts[shard] = self._workers.place(start.restore, self._shards[shard], near=home)
+            requests[shard] = _Request(start.outputs, loss, search)
+        dealt = [at for own in members.values() for at in own]
+        return _ShardedOracle(self, starts, requests, dealt)
 
     def ask(
-        self, function: Callable[..., Result], stage: Stage, requests: dict[int, _Request]
+        self,
+        function: Callable[..., Result],
+        stage: Stage,
+        starts: dict[int, Future],
+        requests: dict[int, _Request],
     ) -> list[Result]:
         """Each shard's answer to its request."""
         workers, weights = self._workers, self._workers.place(stage)
         futures = {
-            shard: workers.submit(function, [self._shards[shard], weights], own, self._homes[shard])
+            shard: workers.submit(function, [starts[shard], weights], own, self._homes[shard])
             for shard, own in requests.items()
         }
         replies = {shard: workers.reply(future) for shard, future in futures.items()}
@@ -141,8 +169,14 @@ class Shards:
 
 
 class _ShardedOracle:
-    def __init__(self, shards: Shards, requests: dict[int, _Request], dealt: list[int]) -> None:
-        self._shards, self._requests = shards, requests
+    def __init__(
+        self,
+        shards: Shards,
+        starts: dict[int, Future],
+        requests: dict[int, _Request],
+        dealt: list[int],
+    ) -> None:
+        self._shards, self._starts, self._requests = shards, starts, requests
         self._order = sorted(range(len(dealt)), key=dealt.__getitem__)
 
     def __len__(self) -> int:
@@ -153,10 +187,10 @@ class _ShardedOracle:
         return [dealt[at] for at in self._order]
 
     def complete(self, stage: Stage) -> list[Vector]:
-        answers = self._shards.ask(_complete, stage, self._requests)
+        answers = self._shards.ask(_complete, stage, self._starts, self._requests)
         for shard, (_, truth) in zip(list(self._requests), answers, strict=True):
             self._requests[shard] = self._requests[shard]._replace(truth=truth)
         return self._in_order([changes for changes, _ in answers])
 
     def separate(self, stage: Stage) -> list[tuple[Vector, float]]:
-        return self._in_order(self._shards.ask(_separate, stage, self._requests))
+        return self._in_order(self._shards.ask(_separate, stage, self._starts, self._requests))
