@@ -39,6 +39,13 @@ def _listed(documents: Iterable[Document], role: str) -> list[Document]:
     return listed
 
 
+def _untimed(notes: Any) -> Any:
+    """Times stay out of a model, so that the same data and seed give the same files."""
+    if isinstance(notes, Mapping):
+        return {key: _untimed(own) for key, own in notes.items() if not key.endswith("seconds")}
+    return list(map(_untimed, notes)) if isinstance(notes, list) else notes
+
+
 def finish(learner: Learner, outcome: Outcome) -> Learned:
     """Calibrate a trained architecture on dev, and gather all that prediction needs."""
     compiled, inputs = learner.compiled, learner.compiled.inputs
@@ -53,7 +60,7 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
         "scores": {
             where: {headline(t): round(scores[headline(t)], 2) for t in scores.shared_tasks}
         },
-        "notes": dict(outcome.notes),
+        "notes": _untimed(outcome.notes),
     }
     return Learned(
         learner.config,
