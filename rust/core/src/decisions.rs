@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::example::{Example, Stage};
-use crate::problem::{Action, Kind};
+use crate::problem::{Action, Kind, Tables};
 
 /// The number of values that describe the support of one decision.
 pub const SUPPORT: usize = 6;
@@ -107,6 +107,8 @@ impl Example {
         let chosen = problem.option(&self.output, mention, task);
         let rival = self.rival(&problem.clusters(&self.output), mention, task).unwrap_or(chosen);
         let (mut parts, mut scale) = (Vec::new(), f32::from(stage.is_none()));
+        // What the classifier's scores contribute, less what its features have accounted for.
+        let mut rest = scale * (own.scores[chosen] - own.scores[rival]);
         if let Some(stage) = stage {
             let mut other = self.output.clone();
             other.apply(Action { mention, task, choice: rival - own.starts[mention] });
@@ -117,18 +119,26 @@ impl Example {
                 |index, value, name| {
                     if index as usize == task {
                         scale = stage.weights[task];
+                        rest += scale * value;
                     } else {
                         parts.push((name, value * stage.weights[index as usize]));
                     }
                 },
             );
+            let tables = Tables::new(problem, stage.scope, &stage.weights);
+            let terms = |output| tables.terms_value(&tables.totals(output));
+            parts.push(("whole clusters", (terms(&self.output) - terms(&other)) as f32));
         }
         if let Some(block) = own.evidence.filter(|_| scale != 0.0) {
             for (option, sign) in [(chosen, scale), (rival, -scale)] {
                 problem.blocks[block].visit(option, |index, value, name| {
-                    parts.push((name, sign * value * classifier[index as usize]))
+                    let part = sign * value * classifier[index as usize];
+                    rest -= part;
+                    parts.push((name, part));
                 });
             }
+            // A link's score sums over its queries, and very low scores are raised to a floor.
+            parts.extend((rest.abs() > 1e-3).then_some(("other queries, and the floor", rest)));
         }
         // Only Prune-and-Score decides without a stage. Its trees are not a sum over templates.
         if stage.is_none() && !self.conditional[task].is_empty() {

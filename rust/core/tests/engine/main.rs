@@ -1,0 +1,10 @@
+//! The engine, from a document to a searched output. One binary, because each takes long to link.
+
+mod cases;
+mod decisions;
+mod features;
+mod fixtures;
+mod learning;
+mod links;
+mod queries;
+mod search;
