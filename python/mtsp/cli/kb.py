@@ -105,32 +105,39 @@ def lookup(
     as_json: Annotated[bool, typer.Option("--json", help="Print an array of objects.")] = False,
     limit: Annotated[int, _option("N", "How many to show; 0 shows all.", min=0)] = 20,
 ) -> None:
-    """Show the entities that a name can mean, best first."""
+    """Show the entities that a name can mean, best first, and then those of its parts."""
     from rich.cells import cell_len, set_cell_size
 
     from mtsp.kb import Candidate, KnowledgeBase
+    from mtsp.kb.store import Retrieved
 
     opened = KnowledgeBase(path)
-    found = opened.lookup(query)
-    if query in opened and all(candidate.id != query for candidate in found):
-        found.append(Candidate(query, 0.0, 0, False, False))
-    shown = [(candidate, opened.entity(candidate.id)) for candidate in found[: limit or None]]
+    found = opened.candidates(query)
+    if query in opened and all(own.candidate.id != query or own.source != "whole" for own in found):
+        found = [own for own in found if own.candidate.id != query]
+        place = sum(own.source == "whole" for own in found)
+        found.insert(place, Retrieved(Candidate(query, 0.0, 0, False, False), query, "whole"))
+    shown = [(*own, opened.entity(own.candidate.id)) for own in found[: limit or None]]
     if as_json:
         evidence = ("id", "score", "anchors", "title", "short_title")
         objects = [
-            {name: getattr(hit, name) for name in evidence} | asdict(entry) for hit, entry in shown
+            {name: getattr(hit, name) for name in evidence}
+            | {"query": key, "source": source}
+            | asdict(entry)
+            for hit, key, source, entry in shown
         ]
         # A page's links can be thousands; `KnowledgeBase.entity` lists them.
         print(json.dumps([fields | {"outlinks": len(fields["outlinks"])} for fields in objects]))
     elif shown:
-        rows = [["score", "anchors", "match", "id", "about"]]
-        for hit, entry in shown:
+        rows = [["score", "anchors", "match", "id", "query", "about"]]
+        for hit, key, source, entry in shown:
             match = "name" if hit.title else "short name" if hit.short_title else "alias"
             name = "" if entry.name == entry.id.replace("_", " ") else entry.name
             about = ": ".join(filter(None, [name, entry.description or ", ".join(entry.types)]))
             about = about if len(about) <= 70 else about[:67] + "..."
             cells = [f"{hit.score:.0f}", str(hit.anchors), match if hit.score else "id"]
-            rows.append([*cells, _printable(hit.id), _printable(about)])
+            asked = key if source == "whole" else f"{key} ({source})"
+            rows.append([*cells, *map(_printable, (hit.id, asked, about))])
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             numbers, texts = (

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mtsp import _core
 from mtsp.errors import ConfigError, KnowledgeBaseError
@@ -32,6 +32,15 @@ class Entry:
     inlinks: int
     outlinks: list[str]
     is_disambiguation: bool
+
+
+class Retrieved(NamedTuple):
+    """A candidate, and the query that found it."""
+
+    candidate: _core.Candidate
+    query: str
+    source: str
+    """How the query comes from the mention, such as `whole`, `suffix` or `demonym`."""
 
 
 def _encodable(text: str) -> str:
@@ -80,6 +89,13 @@ class KnowledgeBase:
             raise ConfigError(f"the limit is {limit}", fix="Give 0 or more.")
         most = sys.maxsize if limit is None else min(limit, sys.maxsize)
         return self.core.lookup(_encodable(query), most)
+
+    def candidates(self, mention: str) -> list[Retrieved]:
+        """What the linker retrieves for a mention: by its whole text, then by its other queries."""
+        text = _encodable(mention)
+        starts, ends, *_ = _core.segment(text)
+        words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+        return [Retrieved(*found) for found in self.core.candidates(text, words)]
 
     def entity(self, id: str) -> Entry:
         """The entity with exactly this id."""

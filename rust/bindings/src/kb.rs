@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mtsp_core::Error;
 use mtsp_core::batch::Pool;
+use mtsp_core::features::lookup::lookup;
 use mtsp_core::kb::build::{self, Builder, Dump, Entity};
 use mtsp_core::kb::{self, Hit, KnowledgeBase};
 use numpy::{PyArray1, PyReadonlyArray2};
@@ -52,6 +53,12 @@ pub struct PyKnowledgeBase {
     pub inner: Arc<KnowledgeBase>,
 }
 
+impl PyKnowledgeBase {
+    fn candidate(&self, Hit { entity, score, anchors, title, short_title }: Hit) -> Candidate {
+        Candidate::new(self.id(entity).to_owned(), score, anchors, title, short_title)
+    }
+}
+
 #[pymethods]
 impl PyKnowledgeBase {
     #[new]
@@ -83,10 +90,14 @@ impl PyKnowledgeBase {
     }
 
     fn lookup(&self, query: &str, limit: usize) -> Vec<Candidate> {
-        let candidate = |Hit { entity, score, anchors, title, short_title }| {
-            Candidate::new(self.id(entity).to_owned(), score, anchors, title, short_title)
-        };
-        self.inner.lookup(&kb::normalize(query)).take(limit).map(candidate).collect()
+        let hits = self.inner.lookup(&kb::normalize(query));
+        hits.take(limit).map(|hit| self.candidate(hit)).collect()
+    }
+
+    /// The candidates of a mention, each with the query that found it and that query's source.
+    fn candidates(&self, name: &str, words: Vec<String>) -> Vec<(Candidate, String, &'static str)> {
+        let found = lookup(&self.inner, name, &words).into_iter();
+        found.map(|(query, hit)| (self.candidate(hit), query.key, query.source.name())).collect()
     }
 
     fn entity<'py>(&self, py: Python<'py>, entity: u32) -> PyResult<Bound<'py, PyDict>> {

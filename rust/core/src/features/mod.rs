@@ -13,6 +13,7 @@ pub mod entity;
 pub mod inter;
 pub mod label;
 pub mod link;
+pub mod lookup;
 pub mod mention;
 pub mod pair;
 pub mod queries;
