@@ -14,6 +14,7 @@ from mtsp.learn.oracle import Oracle
 from mtsp.model.parts import Stage
 
 _SWEEPS = 50
+_NEGLIGIBLE_DAMPING = 0.05
 
 
 class Pass(NamedTuple):
@@ -30,16 +31,22 @@ class Pass(NamedTuple):
 def passes(oracle: Oracle, prior: Stage, settings: Svm, seed: int) -> Iterator[Pass]:
     """The solver's passes, until a fresh one under a fresh h* adds no constraint."""
     constraints = _core.WorkingSet(len(oracle), prior.weights, settings.c, settings.cache, seed)
-    stage, mean, count = prior, None, 0
+    stage, mean, count, damping = prior, None, 0, settings.damping
     for round in range(settings.rounds):
+        # A damped solve stops short of the minimum, and a new h* moves it.
+        settled = not damping
         for document, change in enumerate(oracle.complete(stage)):
             constraints.shift(document, change)
+            settled = settled and not change[1].any()
         for number in range(settings.passes):
             added = sum(
                 constraints.add(document, difference, loss, settings.tolerance)
                 for document, (difference, loss) in enumerate(oracle.separate(stage))
             )
-            constraints.solve(settings.damping if added else 0, settings.tolerance, _SWEEPS)
+            # Damping only ever falls: solves with and without it would undo each other for ever.
+            if not added:
+                damping = damping / 4 if damping > _NEGLIGIBLE_DAMPING else 0
+            constraints.solve(damping, settings.tolerance, _SWEEPS)
             stage, count = stage._replace(weights=constraints.weights()), count + 1
             # Later passes count for more, as the first ones swing widely.
             mean = constraints.weights(mean, 3 / (count + 2)) if settings.average else stage.weights
@@ -50,10 +57,10 @@ def passes(oracle: Oracle, prior: Stage, settings: Svm, seed: int) -> Iterator[P
                 len(constraints),
                 constraints.objective(),
             )
-            if not added:
-                if number == 0:
-                    return
+            if not added and number:
                 break
+            if not added and settled:
+                return
 
 
 def fit(
