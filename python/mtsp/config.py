@@ -1,14 +1,23 @@
 """One typed configuration, which feeds the command line, the TOML file and the saved model."""
 
-import tomllib
-from collections.abc import Mapping
-from pathlib import Path
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from mtsp import config_files
+from mtsp.config_files import Changes
 from mtsp.errors import ConfigError
-from mtsp.textio import StrPath, TextFile
+from mtsp.textio import StrPath
 
 Architecture = Literal["stsp", "pipeline", "joint", "cyclic", "prune-and-score"]
 Pruning = Literal["none", "agnostic", "sensitive"]
@@ -36,8 +45,6 @@ Positive = Annotated[float, Field(gt=0, le=1000)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Bits = Annotated[int, Field(ge=10, le=24)]
 
-_NAMED = Path(__file__).with_name("configs")
-
 
 class Section(BaseModel):
     """A table of the TOML file."""
@@ -46,6 +53,15 @@ class Section(BaseModel):
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_no_stray_boolean(cls, value: Any, info: ValidationInfo) -> Any:
+        """`beam = true` would otherwise be read as 1."""
+        default = cls.model_fields[info.field_name or ""].default
+        if isinstance(value, bool) and not isinstance(default, bool):
+            raise ValueError("Input should be a value, not true or false")
+        return value
 
 
 class Features(Section):
@@ -76,8 +92,8 @@ class Classifier(Section):
     """The i.i.d. classifiers, trained by AdaGrad."""
 
     epochs: Count = 4
-    rate: Positive = 0.08
-    damping: Positive = 0.5
+    rate: Annotated[float, Field(gt=0, le=10)] = 0.08
+    damping: Annotated[float, Field(ge=1e-6, le=1000)] = 0.5
     """Where a feature's sum of squared gradients starts. More keeps rare features smaller."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.1
     folds: Annotated[int, Field(ge=2, le=20)] = 4
@@ -237,72 +253,77 @@ class Config(Section):
         ]
         for given, allowed, option, needed in needs:
             if given and not allowed:
-                raise ConfigError(f"{option} works only with {needed}", fix="Change one of them.")
+                cause, key = f"{option} works only with {needed}", option.lstrip("-")
+                raise _OptionError.at([key.replace("-", "_")], cause, "Change one of them.")
         for option, names in ("--order", self.order), ("tasks", self.tasks):
             if names is not None and len(set(names)) < len(names):
-                raise ConfigError(f"{option} names a task twice", fix="Name each task once.")
+                cause = f"{option} names a task twice"
+                raise _OptionError.at([option.lstrip("-")], cause, "Name each task once.")
         return self
 
+    @field_validator("order", "tasks", "layers", mode="before")
     @classmethod
-    def load(cls, source: StrPath) -> "Config":
+    def _split(cls, names: Any) -> Any:
+        """A list of names may be written as on the command line."""
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _explains(cls, values: Any, validate: Callable[[Any], Self]) -> Self:
+        try:
+            return validate(values)
+        except ValidationError as error:
+            raise _explained(error) from None
+
+    @classmethod
+    def load(cls, source: StrPath, changes: Mapping[str, Any] | None = None) -> "Config":
         """The configuration in a TOML file, or the one that ships under a name, such as `paper`.
 
-        A file's key `base` names the configuration that it changes.
+        A file's key `base` names the configuration that it changes, and `changes` come last.
         """
-        return cls().changed(_read(source), path=source)
+        return cls()._with([*config_files.read(source), Changes(changes or {})])
 
-    def changed(
-        self, changes: Mapping[str, Any] | None = None, /, *, path: StrPath | None = None
-    ) -> "Config":
+    def changed(self, changes: Mapping[str, Any] | None = None, /) -> "Config":
         """A copy with these changes, in which a table changes only the keys that it has."""
+        return self._with([Changes(changes or {})])
+
+    def _with(self, layers: Sequence[Changes]) -> "Config":
+        """Only the result has to be consistent, so an option can complete a file."""
+        values = self.model_dump()
+        for layer in layers:
+            # `paper` names a start, and must still serve the architectures that have none.
+            if layer.values.get("arch", "joint") != "joint":
+                values["start"] = "classifiers"
+            values = config_files.merged(values, layer.values)
         try:
-            return Config.model_validate(_merged(self.model_dump(), changes or {}))
-        except ValidationError as error:
-            raise _explained(error, path) from None
-        except ConfigError as error:
-            error.path = path
-            raise
+            return Config.model_validate(values)
+        except _OptionError as error:
+            path, line = config_files.origin(layers, error.keys)
+            raise ConfigError(error.cause, path=path, line=line, fix=error.fix) from None
 
 
-def _read(source: StrPath, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    named = {file.stem: file for file in _NAMED.glob("*.toml")}
-    path = Path(source) if Path(source).is_file() else named.get(str(source))
-    if path is None or path.resolve() in seen:
-        raise ConfigError(
-            "is its own base" if path else "there is no such configuration",
-            path=source,
-            fix=f"Name a TOML file, or one of: {', '.join(sorted(named))}.",
-        )
-    try:
-        values = tomllib.loads(TextFile(path, error=ConfigError).text())
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(f"is not valid TOML: {error}", path=path, fix="Correct it.") from None
-    if (base := values.pop("base", None)) is None:
-        return values
-    beside = path.parent / str(base)
-    return _merged(
-        _read(beside if beside.is_file() else str(base), (*seen, path.resolve())), values
-    )
+class _OptionError(ConfigError):
+    keys: Sequence[str] = ()
+    """The tables that hold the option at fault, and its own key."""
+
+    @classmethod
+    def at(cls, keys: Sequence[str], cause: str, fix: str) -> Self:
+        error = cls(cause, fix=fix)
+        error.keys = keys
+        return error
 
 
-def _merged(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(values)
-    for key, value in changes.items():
-        nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
-        merged[key] = _merged(merged[key], value) if nested else value
-    return merged
-
-
-def _explained(error: ValidationError, path: StrPath | None) -> ConfigError:
+def _explained(error: ValidationError) -> ConfigError:
     first = error.errors()[0]
     keys = [key for key in first["loc"] if isinstance(key, str)]
     name = ".".join(keys)
     if first["type"] != "extra_forbidden":
-        return ConfigError(
-            f"{name} cannot be {first['input']!r}", path=path, fix=f"{first['msg']}."
-        )
+        tables = first["type"] in ("model_type", "dict_type")
+        fix = "Input should be a table" if tables else first["msg"].removeprefix("Value error, ")
+        cause = f"{name or 'a configuration'} cannot be {reprlib.repr(first['input'])}"
+        return _OptionError.at(keys, cause, f"{fix.replace('a valid tuple', 'a list')}.")
     section: Any = Config()
     for key in keys[:-1]:
         section = getattr(section, key, Costs())
     choices = ", ".join(type(section).model_fields)
-    return ConfigError(f"there is no option {name}", path=path, fix=f"Choose from {choices}.")
+    return _OptionError.at(keys, f"there is no option {name!r}", f"Choose from {choices}.")

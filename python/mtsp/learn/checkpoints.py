@@ -13,6 +13,8 @@ from mtsp.document import Document
 from mtsp.errors import ModelError
 from mtsp.model.storage import DESCRIPTION, Contents
 
+_KEY = "[0-9a-f]" * 20
+
 
 def digest(*values: object) -> str:
     """A short name for some JSON values."""
@@ -70,13 +72,20 @@ class Checkpoints:
 
     def _write(self, key: str, contents: Contents) -> Contents:
         if self._folder is not None:
+            # What is there is damaged, and may no longer look like anything that can be replaced.
+            shutil.rmtree(self._folder / key, ignore_errors=True)
             contents.write(self._folder / key, compressed=False)
         return contents
+
+    def saved(self) -> list[Path]:
+        """The finished checkpoints in the folder."""
+        found = self._folder.glob(f"{_KEY}/{DESCRIPTION}") if self._folder else ()
+        return [description.parent for description in found]
 
     def remove(self) -> None:
         """Delete the checkpoints in the folder, and the folder if that empties it."""
         if self._folder is not None and self._folder.is_dir():
-            for description in self._folder.glob(f"{'[0-9a-f]' * 20}/{DESCRIPTION}"):
-                shutil.rmtree(description.parent)
+            for checkpoint in *self.saved(), *self._folder.glob(f".{_KEY}.*.partial"):
+                shutil.rmtree(checkpoint)
             if not any(self._folder.iterdir()):
                 self._folder.rmdir()

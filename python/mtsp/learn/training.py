@@ -7,6 +7,7 @@ from typing import Any
 from mtsp.atomic import StrPath
 from mtsp.cluster import Cluster, connect
 from mtsp.config import Config
+from mtsp.config_files import merged
 from mtsp.document import Document
 from mtsp.errors import InputError
 from mtsp.kb import KnowledgeBase
@@ -15,21 +16,23 @@ from mtsp.learn.calibration import calibrate
 from mtsp.learn.checkpoints import Checkpoints
 from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
-from mtsp.learn.progress import Progress, silent
+from mtsp.learn.progress import Progress, Step, silent
 from mtsp.learn.shards import Shards
 from mtsp.metrics.scores import headline
 from mtsp.model.learned import Learned
 from mtsp.model.model import Model, open_kb, thread_count
 
 
-def configuration(config: Config | StrPath | None, options: Mapping[str, Any]) -> Config:
+def configuration(
+    config: Config | Mapping[str, Any] | StrPath | None, options: Mapping[str, Any]
+) -> Config:
     """A configuration, a file or a named one, changed by those options that are not `None`."""
-    if not isinstance(config, Config):
-        config = Config() if config is None else Config.load(config)
     changes = {name: value for name, value in options.items() if value is not None}
-    if isinstance(order := changes.get("order"), str):
-        changes["order"] = [name.strip() for name in order.split(",")]
-    return config.changed(changes)
+    if isinstance(config, Config):
+        return config.changed(changes)
+    if config is None or isinstance(config, Mapping):
+        return Config().changed(merged(config or {}, changes))
+    return Config.load(config, changes)
 
 
 def _listed(documents: Iterable[Document], role: str) -> list[Document]:
@@ -51,7 +54,9 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
     compiled, inputs = learner.compiled, learner.compiled.inputs
     dev = outcome.schedule.run(compiled.dev.batch, learner.search, learner.threads)
     scores, train = compiled.scores(compiled.dev, dev), compiled.train.gold
-    where = "held-out training documents" if compiled.dev is compiled.train else "dev"
+    where = "dev"
+    if compiled.dev is compiled.train:
+        where = "held-out training documents" if len(train) > 1 else "the training document itself"
     if inputs.detector is not None:
         where += f", detected mentions, {compiled.matching(compiled.dev)} match, no singletons"
     card = {
@@ -80,7 +85,7 @@ def train(
     *,
     dev: Iterable[Document] | None = None,
     kb: KnowledgeBase | StrPath | None = None,
-    config: Config | StrPath | None = None,
+    config: Config | Mapping[str, Any] | StrPath | None = None,
     threads: int = 0,
     cluster: "Cluster | None" = None,
     checkpoints: StrPath | None = None,
@@ -102,6 +107,8 @@ def train(
             "the dev documents have no annotated mentions", fix="Name others, or none."
         )
     kept = Checkpoints(checkpoints)
+    if kept.saved():
+        progress(Step("checkpoints", f"resuming from what still applies in {checkpoints}"))
     with nullcontext() if cluster is None else connect(cluster, threads) as workers:
         compiled = compile_corpus(
             train, held, kb, config, threads=threads, checkpoints=kept, progress=progress
