@@ -1,30 +1,45 @@
 //! Runs documents in parallel, in a pool of explicit size, with results in document order.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
 use crate::{Error, Result};
 
+thread_local! {
+    /// The flag of the pool that this thread belongs to.
+    static STOPPED: OnceCell<Arc<AtomicBool>> = const { OnceCell::new() };
+}
+
+/// Whether this thread's pool was stopped. Work under [`Pool::map`] may then return anything.
+pub fn is_stopped() -> bool {
+    STOPPED.with(|flag| flag.get().is_some_and(|flag| flag.load(Ordering::Relaxed)))
+}
+
 /// A pool of threads and the flag that stops its work.
 pub struct Pool {
     threads: Option<rayon::ThreadPool>,
-    stopped: AtomicBool,
+    stopped: Arc<AtomicBool>,
 }
 
 impl Pool {
     /// Starts `threads` threads; 0 means one for each core.
     pub fn new(threads: usize) -> Result<Self> {
+        let stopped = Arc::new(AtomicBool::new(false));
+        let flag = stopped.clone();
         let threads = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
+            .start_handler(move |_| STOPPED.with(|own| drop(own.set(flag.clone()))))
             .build()
             .map_err(|error| Error::Input(format!("cannot start {threads} threads: {error}")))?;
-        Ok(Self { threads: Some(threads), stopped: AtomicBool::new(false) })
+        Ok(Self { threads: Some(threads), stopped })
     }
 
     /// A pool of the calling thread alone, for work that is shorter than starting another.
     pub fn inline() -> Self {
-        Self { threads: None, stopped: AtomicBool::new(false) }
+        Self { threads: None, stopped: Arc::default() }
     }
 
     /// Makes running and later work end with [`Error::Interrupted`].
@@ -55,6 +70,8 @@ impl Pool {
         if self.threads.is_none() {
             return (0..count).map(checked).collect();
         }
-        self.install(|| (0..count).into_par_iter().with_max_len(1).map(checked).collect())
+        let results =
+            self.install(|| (0..count).into_par_iter().with_max_len(1).map(checked).collect());
+        self.check().and(results)
     }
 }

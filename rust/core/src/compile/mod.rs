@@ -102,6 +102,9 @@ impl Compiler {
         if !valid {
             return Err(Error::Model("the tasks or the feature settings are out of range".into()));
         }
+        if settings.groups.has(Group::Lexicon) && lexicon.is_none() {
+            return Err(Error::Model("the features need a lexicon, which is missing".into()));
+        }
         Ok(Self { settings, lexicon, kb, aliases })
     }
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::EPSILON;
-use crate::hash;
 use crate::problem::Action;
+use crate::{batch, hash};
 
 /// A complete output that can be changed in place.
 pub trait Space {
@@ -95,7 +95,7 @@ pub fn beam_search(space: &mut impl Space, width: usize, steps: usize) -> f64 {
         } else {
             failures += 1;
         }
-        if failures == width {
+        if failures == width || batch::is_stopped() {
             break;
         }
         travel(space, &nodes, cursor, next, &mut path);

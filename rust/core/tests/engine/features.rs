@@ -35,6 +35,7 @@ fn layer(list: &'static str, count: usize) -> impl Strategy<Value = Strings> {
 }
 
 /// Trees with cycles, spans that cross or repeat, and sentences that start anywhere or nowhere.
+#[allow(clippy::needless_update, reason = "a further layer is empty until it is generated here")]
 fn documents() -> impl Strategy<Value = Document> {
     (prop_oneof![1..12_usize, 1..90_usize], 0..6_usize).prop_flat_map(|(tokens, sentences)| {
         let word = prop_oneof![12 => one_of(WORDS), 2 => "[a-z]{1,6}", 1 => "\\PC{0,5}"];

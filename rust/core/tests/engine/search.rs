@@ -1,5 +1,6 @@
 //! The fast search against the features themselves, and against slow searches.
 
+use mtsp_core::batch::Pool;
 use mtsp_core::example::Stage;
 use mtsp_core::problem::{Action, Scope};
 use mtsp_core::search::reference::{Rescoring, actions, exhaustive};
@@ -7,9 +8,26 @@ use mtsp_core::search::{Settings, Space, State, beam_search, search};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::cases::{ROUNDING, assert_close, beam, recipes, seeded};
+use crate::cases::{ROUNDING, Recipe, assert_close, beam, recipes, seeded};
 
 const TREE_MOVES_ALONE: Settings = Settings { width: 1, steps: 0, tree_moves: true };
+
+#[test]
+fn a_stopped_pool_ends_a_search_and_discards_its_result() {
+    let (clusters, bcubed, features) = (false, false, false);
+    let case =
+        Recipe { seed: 0, mentions: 30, options: 4, tasks: 0b1011, clusters, bcubed, features };
+    let (case, pool) = (case.case(), Pool::new(1).unwrap());
+    let tables = case.augmented();
+    let changes = || search(&tables, case.start(), beam(5, false)).output().changes(&case.start());
+    assert!(pool.install(changes) > 1);
+    let result = pool.map(1, |_| {
+        pool.stop();
+        assert_eq!(changes(), 1);
+        Ok(())
+    });
+    assert!(matches!(result, Err(mtsp_core::Error::Interrupted)));
+}
 
 proptest! {
     #![proptest_config(seeded(200))]
