@@ -39,3 +39,25 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sample_kb(tmp_path_factory):
+    import mtsp.sample
+
+    return mtsp.kb.build(mtsp.sample.KB, tmp_path_factory.mktemp("sample") / "kb", threads=1)
+
+
+@pytest.fixture(scope="session")
+def sample_model(sample_kb):
+    """A joint model of the sample, for given mentions."""
+    import trained
+
+    return trained.train(kb=sample_kb)
+
+
+@pytest.fixture(scope="session")
+def sample_model_folder(sample_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample") / "model"
+    sample_model.save(folder)
+    return folder

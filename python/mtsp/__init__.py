@@ -50,6 +50,10 @@ __all__ = [
 ]
 
 
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
 def __getattr__(name: str) -> Any:
     if name in ("cluster", "corpora", "experiment", "formats", "kb"):
         return import_module(f"mtsp.{name}")

@@ -3,8 +3,9 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from mtsp.errors import OutputError
@@ -77,10 +78,12 @@ def check_replaceable(path: StrPath, marker: str) -> None:
 
 
 @contextmanager
-def replace_folder(path: StrPath, marker: str) -> Iterator[Path]:
+def replace_folder(path: StrPath, marker: str, own: Collection[str] = ("*",)) -> Iterator[Path]:
     """Yield an empty folder, which takes the place of `path` if the block succeeds.
 
     Only a folder that holds the file `marker` is replaced, so a slip cannot delete other data.
+    What it holds beside the new files and those that match a pattern in `own` is the user's,
+    and stays.
     """
     check_replaceable(path, marker)
     target = Path(path).resolve()
@@ -95,8 +98,12 @@ def replace_folder(path: StrPath, marker: str) -> Iterator[Path]:
             if target.exists():
                 target.rename(previous)
             temporary.rename(target)
+            for entry in list(previous.iterdir()) if previous.exists() else ():
+                stale = any(fnmatchcase(entry.name, pattern) for pattern in own)
+                if not (stale or os.path.lexists(target / entry.name)):
+                    entry.rename(target / entry.name)
+            shutil.rmtree(previous, ignore_errors=True)
         finally:
             if previous.exists() and not target.exists():
                 previous.rename(target)
             shutil.rmtree(temporary, ignore_errors=True)
-            shutil.rmtree(previous, ignore_errors=True)

@@ -43,3 +43,8 @@ def test_lookup_prints_json_for_names_ids_and_misses(cli, kb):
 
 def test_lookup_refuses_a_folder_that_is_no_knowledge_base(cli, tmp_path):
     assert "mtsp kb build" in cli("kb", "lookup", tmp_path, "Vik", status=2).stderr
+
+
+def test_lookup_goes_on_to_the_parts_of_a_name(cli, kb):
+    found = json.loads(cli("kb", "lookup", kb.path, "the old Vik Rail", "--json").stdout)
+    assert (found[0]["id"], found[0]["query"]) == ("C1", "vik rail")

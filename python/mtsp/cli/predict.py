@@ -1,6 +1,7 @@
 """`mtsp predict` and `mtsp explain`."""
 
 import sys
+import warnings
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +10,7 @@ from mtsp import formats
 from mtsp.cli.display import counted, training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
 from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, Sources, Threads
-from mtsp.errors import InputError
+from mtsp.errors import InputError, MtspWarning
 from mtsp.formats.registry import WRITABLE
 from mtsp.learn.progress import Step
 
@@ -55,6 +56,9 @@ def predict(
         "threads": threads,
     }
     loaded = load(model, kb=kb)
+    if model is not None and kb is None and "link" in loaded.tasks:
+        message = "the model can link, but only against a knowledge base (--kb)"
+        warnings.warn(message, MtspWarning, stacklevel=1)
     if partitions.is_partitioned(sources, out, to, cluster is not None):
         with training_progress() as show:
             totals = partitions.predict_files(
@@ -97,7 +101,8 @@ def explain(
     loaded = load(model, kb=kb)
     found = next((own for own in inputs.read(sources) if document in (None, own.id)), None)
     if found is None:
-        raise InputError(f"there is no document {document!r}", fix="`mtsp convert` shows the ids.")
+        named = "" if document is None else f" {document!r}"
+        raise InputError(f"there is no document{named}", fix="`mtsp convert` shows the ids.")
     result = loaded.explain(found, mention, task)
     nothing = {"coref": "a new cluster", "link": "NIL"}.get(task)
     chosen, second = (nothing if value is None else repr(value) for value in result[1:3])

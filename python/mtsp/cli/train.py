@@ -51,10 +51,9 @@ def train(
     cluster: ClusterAddress = None,
 ) -> None:
     """Learn the tasks that a corpus annotates. Run it again to resume after an interruption."""
-    from mtsp.atomic import check_replaceable
     from mtsp.learn import training
     from mtsp.learn.checkpoints import Checkpoints
-    from mtsp.model.storage import DESCRIPTION
+    from mtsp.model.storage import replaced_files
 
     options = {
         "arch": arch,
@@ -68,7 +67,7 @@ def train(
         "seed": seed,
     }
     settings = training.configuration(config, options)
-    check_replaceable(out, DESCRIPTION)
+    replaced_files(out)
     checkpoints = f"{Path(out).resolve()}.checkpoints"
     with training_progress() as progress:
         model = training.train(

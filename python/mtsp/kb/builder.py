@@ -68,7 +68,7 @@ def build(
     # A relative path means nothing once the working folder itself has been replaced.
     place = os.path.realpath(out)
 
-    with replace_folder(out, _core.KB_MANIFEST) as target:
+    with replace_folder(out, _core.KB_MANIFEST, ("*.data", "*.ends", "*.slots")) as target:
         corpus = target / "text" / "tokens.txt"
         corpus.parent.mkdir()
         memory = int(sort_memory_mb * MEGABYTE)

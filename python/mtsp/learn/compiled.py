@@ -136,6 +136,7 @@ def compile_corpus(
     kb = kb if LINK in names else None
     core_kb = None if kb is None else kb.core
     train, dev = _numbered([d for d in train if d.mentions]), _numbered(dev)
+    annotation.check_data(train, dev, names, core_kb)
     data = digest(fingerprint(train), fingerprint(dev))
     key = digest(data, core_kb and core_kb.checksum, config.model_dump(include=SHARED_OPTIONS))
     inputs = prepare_inputs(train, dev, config, data, threads, checkpoints, progress)

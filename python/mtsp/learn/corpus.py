@@ -13,6 +13,8 @@ from mtsp.metrics.matching import cluster_numbers, match_mentions
 from mtsp.metrics.pairing import pair_documents
 from mtsp.model.parts import DROP, KEEP, MENTION, Task
 
+_FEW_LINKS = 0.2
+
 
 def choose_tasks(train: Sequence[Document], config: Config, has_kb: bool) -> tuple[Task, ...]:
     """The tasks to learn. Refuses a configuration that the corpus cannot serve."""
@@ -37,8 +39,9 @@ def choose_tasks(train: Sequence[Document], config: Config, has_kb: bool) -> tup
         names.remove(LINK)
         message = "the corpus has links, which are not learned without a knowledge base (--kb)"
         warnings.warn(message, MtspWarning, stacklevel=3)
-    elif has_kb and LINK not in annotated:
-        message = "the corpus has no links, so the knowledge base is not used"
+    elif has_kb and not (LINK in annotated and LINK in names):
+        cause = "`tasks` leaves out link" if LINK in annotated else "the corpus has no links"
+        message = f"{cause}, so the knowledge base is not used"
         warnings.warn(message, MtspWarning, stacklevel=3)
 
     listed = ", ".join(sorted(annotated)) or "none"
@@ -67,6 +70,47 @@ def choose_tasks(train: Sequence[Document], config: Config, has_kb: bool) -> tup
             fix=f"Merge them into at most {_core.MAX_LABELS}.",
         )
     return (*tasks, Task(MENTION, (DROP, KEEP))) if config.mention_task else tuple(tasks)
+
+
+def check_data(
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    names: Sequence[str],
+    kb: _core.KnowledgeBase | None,
+) -> None:
+    """Refuses or warns of what would otherwise give a poor model, or false scores, in silence."""
+    cautions = []
+    if dev:
+        judged = frozenset[str]().union(*(d.tasks for d in dev if d.mentions))
+        lacking = [name for name in names if name not in judged and name != MENTION]
+        if judged.isdisjoint(names):
+            raise InputError(
+                f"the dev documents annotate none of the tasks {', '.join(lacking)}",
+                fix="Name others, or none.",
+            )
+        if lacking:
+            cautions.append(f"dev lacks {', '.join(lacking)}, so those confidences are not tuned")
+        texts = {tuple(document.words) for document in train}
+        if seen := sum(tuple(document.words) in texts for document in dev):
+            cautions.append(
+                f"{seen} of the {len(dev)} dev documents are also training documents, "
+                "so dev's scores and the model's confidences will be too high"
+            )
+    if len(train) == 1:
+        cautions.append(
+            "a single training document cannot be held out, so the model will be overconfident. "
+            "Split it into several"
+        )
+    if kb is not None:
+        links = {m.link for d in train for m in d.mentions if m.link}
+        if (found := sum(kb.find(link) is not None for link in links)) < len(links) * _FEW_LINKS:
+            example = min(link for link in links if kb.find(link) is None)
+            cautions.append(
+                f"the knowledge base has only {found} of the {len(links)} linked ids, and the "
+                f"rest, such as {example!r}, are learned as NIL. Is it the right one?"
+            )
+    for caution in cautions:
+        warnings.warn(caution, MtspWarning, stacklevel=4)
 
 
 def choose_layers(train: Sequence[Document], config: Config) -> tuple[str, ...]:

@@ -77,6 +77,12 @@ def get_detector(
     return Detector.from_arrays(description, own, lexicon)
 
 
+def _weight(value: float) -> float:
+    if not abs(value) < 1e6:
+        raise ValueError(f"a weight is {value}")
+    return float(value)
+
+
 @dataclass(frozen=True, repr=False)
 class Learned:
     """A model without its knowledge base."""
@@ -131,12 +137,12 @@ class Learned:
             tuple(layer for layer in LAYERS if layer in own["layers"]),
             Classifiers(contents.get("first_pass"), tuple(map(contents.get, own["classifiers"]))),
             get_schedule(contents, own["schedule"]),
-            {task: list(map(float, weights)) for task, weights in own["calibration"].items()},
+            {task: list(map(_weight, weights)) for task, weights in own["calibration"].items()},
             # Features tell one, two and more documents apart, and weigh no more than these.
             tuple(Alias(int(key, 16), id, [0] * min(int(n), 10**4)) for key, n, id in aliases),
             lexicon_file,
             lexicon,
-            own["detector"] and get_detector(contents, own["detector"], lexicon),
+            None if own["detector"] is None else get_detector(contents, own["detector"], lexicon),
             own["encoder_checksum"],
             dict(own["card"]),
         )

@@ -51,8 +51,10 @@ def open_kb(kb: KnowledgeBase | StrPath | None) -> KnowledgeBase | None:
 
 def thread_count(threads: int) -> int:
     """The number of threads that `threads` asks for, where 0 is one for each core."""
-    if not 0 <= threads <= 1024:
-        raise ConfigError(f"cannot use {threads} threads", fix="Use 1 to 1024, or 0 for all cores.")
+    if not (hasattr(threads, "__index__") and 0 <= threads <= 1024):
+        raise ConfigError(
+            f"cannot use {threads!r} threads", fix="Use 1 to 1024, or 0 for all cores."
+        )
     cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
     return threads or len(cores) or os.cpu_count() or 1
 
@@ -119,6 +121,17 @@ class Model:
     def _encode(self, documents: Sequence[Document]) -> list[view.Vectors]:
         return self._encoder.encode([document.words for document in documents])
 
+    def _rehearse(self) -> None:
+        """Raises what the first prediction would, if the model's parts do not fit each other."""
+        learned, corpus = self._learned, _core.Corpus()
+        document = from_text("Ada left. She won.", spans=[(0, 3), (10, 13)])
+        view.append(corpus, document, ())
+        batch = self._compiler.compile(corpus, [learned.classifiers], 1)
+        batch = learned.schedule.run(batch, parts.Search.of(self.config), 1)
+        Answers(learned.tasks, self._core_kb, learned.calibration).documents(
+            batch, [document], [False]
+        )
+
     def info(self) -> dict[str, Any]:
         """The model's card, as JSON values."""
         learned = self._learned
@@ -170,11 +183,14 @@ class Model:
                 "candidates and the NIL threshold need links",
                 fix="Name a knowledge base (--kb), and a model that was trained with one.",
             )
+        if self.tasks == (LINK,):
+            self._require_kb()
         learned = self._learned
         answers = Answers(
             learned.tasks, self._core_kb, learned.calibration, candidates, nil_threshold
         )
-        items = [documents] if isinstance(documents, str | Document) else documents
+        one = isinstance(documents, str | bytes) or not isinstance(documents, Iterable)
+        items: Iterable[Any] = [documents] if one else documents
 
         def analyse(group: list[Document], threads: int) -> list[Document]:
             prepared, batch = self._solve(group, mentions, threads, False)
@@ -184,6 +200,10 @@ class Model:
         groups = _overlapped(analyse, batches(items), thread_count(threads))
         clusterer = NilClusterer(prefix=nil_prefix)
         return (clusterer.assign(document) for group in groups for document in group)
+
+    def _require_kb(self) -> None:
+        if self._kb is None:
+            raise ConfigError("the task link needs a knowledge base", fix="Name one with --kb.")
 
     def _solve(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
@@ -202,6 +222,8 @@ class Model:
             raise ConfigError(
                 f"there is no task {task!r}", fix=f"Choose from {', '.join(self.tasks)}."
             )
+        if task == LINK:
+            self._require_kb()
         learned = self._learned
         ((source, detected, _),), batch = self._solve(next(batches([document])), None, 1, True)
         names = [own.name for own in learned.tasks]
@@ -238,7 +260,7 @@ def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
     for number, item in enumerate(items):
         if not isinstance(item, str | Document):
             raise InputError(
-                f"cannot analyse a {type(item).__name__}",
+                f"cannot analyse an object of type {type(item).__name__}",
                 fix="Give texts, or documents from mtsp.read.",
             )
         batch.append(from_text(item, id=str(number)) if isinstance(item, str) else item)
@@ -293,8 +315,7 @@ def load(path: StrPath | None = None, *, kb: KnowledgeBase | StrPath | None = No
         model = _restore(contents, opened)
         # Parts that do not fit each other show now, and not in the middle of someone's corpus.
         if model.config.encoder is None:
-            with warnings.catch_warnings(action="ignore"):
-                model(from_text("", spans=()), mentions="given")
+            model._rehearse()
     if opened is not None and LINK not in model.tasks:
         warnings.warn(
             "the model was trained without links, so the knowledge base is not used",

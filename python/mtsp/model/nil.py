@@ -110,6 +110,20 @@ class NilClusterer:
 
     def assign(self, document: Document) -> Document:
         """Set `entity` on each of the document's mentions, and return the document."""
+        # The head of a span that was not detected is annotation: it stays, and decides nothing.
+        declared = [
+            (mention, mention.head)
+            for mention in document.mentions
+            if mention.head is not None and "mention" not in mention.confidence
+        ]
+        for mention, _ in declared:
+            mention.head = None
+        self._assign(document)
+        for mention, head in declared:
+            mention.head = head
+        return document
+
+    def _assign(self, document: Document) -> None:
         for mention in document.mentions:
             mention.entity = None
         grammar = Grammar(document)
@@ -129,7 +143,6 @@ class NilClusterer:
                     taken.add(chosen)
             for mention in chain:
                 mention.entity = mention.link or chosen
-        return document
 
     def _new_id(self) -> str:
         self._count += 1

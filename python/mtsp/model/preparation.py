@@ -30,6 +30,22 @@ def in_order(document: Document) -> Document:
     return replace(document, mentions=mentions)
 
 
+def _require_spans(documents: Sequence[Document], mentions: Mentions | None) -> None:
+    """Among documents that have mentions, one may well have none. Alone, it is raw text."""
+    bare = [d for d in documents if mentions or (d.words and not (d.mentions or d.tasks))]
+    if bare and (mentions or not any(document.mentions for document in documents)):
+        raise InputError(
+            f"the document {bare[0].id!r} needs its mentions detected, "
+            "and this model was trained on given mentions",
+            fix="Give the mentions' spans, train with --detect-mentions, or leave out --model to "
+            "use the bundled one. --mentions given lets documents without mentions pass.",
+        )
+    if bare:
+        others = f" and {len(bare) - 1} more" if len(bare) > 1 else ""
+        message = f"no mentions are given in {bare[0].id!r}{others}, and this model detects none"
+        warnings.warn(message, MtspWarning, stacklevel=1)
+
+
 @dataclass(frozen=True)
 class Preparation:
     """The layers that a model reads, and what it has to make them with."""
@@ -44,6 +60,8 @@ class Preparation:
     def __call__(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int
     ) -> list[Prepared]:
+        if self.detector is None and mentions != "given":
+            _require_spans(documents, mentions)
         detected = [self._detects(document, mentions) for document in documents]
         vectors = self.encode(documents) if self.encode else None
         documents = [in_order(document) for document in documents]
@@ -67,13 +85,6 @@ class Preparation:
     def _detects(self, document: Document, mentions: Mentions | None) -> bool:
         if mentions == "given" or (mentions is None and document.mentions):
             return False
-        if self.detector is None and (mentions or (document.words and not document.tasks)):
-            raise InputError(
-                f"the document {document.id!r} needs its mentions detected, "
-                "and this model was trained on given mentions",
-                fix="Give the mentions' spans, train with --detect-mentions, "
-                "or leave out --model to use the bundled one.",
-            )
         return self.detector is not None
 
     def _with_layers(self, documents: list[Document], threads: int) -> list[Document]:

@@ -3,11 +3,10 @@
 Nothing in it is ever run: arrays are read without pickle, and every length is checked.
 """
 
+import glob
 import hashlib
 import io
 import json
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core
-from mtsp.atomic import StrPath, replace_folder
-from mtsp.errors import ModelError, MtspError
+from mtsp.atomic import StrPath, check_replaceable, replace_folder
+from mtsp.errors import ModelError, MtspError, OutputError
 
 DESCRIPTION = "model.json"
 VERSION = 1
@@ -80,7 +79,7 @@ class Contents:
             "files": {name: _checksum(data) for name, data in files.items()},
         }
         description["checksum"] = _seal(description)
-        with replace_folder(path, DESCRIPTION) as folder:
+        with replace_folder(path, DESCRIPTION, replaced_files(path)) as folder:
             for name, data in files.items():
                 (folder / name).write_bytes(data)
             (folder / DESCRIPTION).write_bytes(f"{json.dumps(description, indent=1)}\n".encode())
@@ -102,6 +101,23 @@ class Contents:
             return cls(description, {name: archive[name] for name in archive.files}, files)
 
 
+def replaced_files(path: StrPath) -> list[str]:
+    """Patterns for the files of the model that is at `path`. Refuses another program's folder."""
+    check_replaceable(path, DESCRIPTION)
+    try:
+        description = json.loads(Path(path, DESCRIPTION).read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return []
+    if not isinstance(description, dict) or description.get("format") != _FORMAT:
+        raise OutputError(
+            f"has a {DESCRIPTION} that mtsp did not write",
+            path=path,
+            fix="Choose another path, or remove this one.",
+        )
+    files = description.get("files")
+    return [glob.escape(name) for name in files] if isinstance(files, dict) else []
+
+
 def _bytes(file: Path) -> bytes:
     try:
         if file.is_file():
@@ -116,6 +132,7 @@ def read_description(path: StrPath) -> dict[str, Any]:
     file = Path(path, DESCRIPTION)
     if not file.is_file():
         cause = f"has no {DESCRIPTION}" if Path(path).exists() else "does not exist"
+        cause = "is a file" if Path(path).is_file() else cause
         raise ModelError(cause, path=path, fix="Name a folder that `mtsp train` wrote.")
     with refusing(file):
         description: dict[str, Any] = json.loads(_bytes(file))
@@ -139,9 +156,6 @@ def refusing(path: StrPath) -> Iterator[None]:
         yield
     except MtspError as error:
         raise ModelError(error.cause, path=error.path or path, fix=error.fix or _AGAIN) from None
-    except (
-        *(ArithmeticError, AttributeError, EOFError, LookupError, MemoryError, OSError),
-        *(RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error),
-    ) as error:
+    except Exception as error:  # The readers of archives and arrays raise errors of every kind.
         cause = f"is damaged ({type(error).__name__}: {str(error)[:120]})"
         raise ModelError(cause, path=path, fix=_AGAIN) from None

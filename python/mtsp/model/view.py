@@ -57,4 +57,5 @@ def append(
     try:
         corpus.append(view, gold)
     except (InputError, TypeError, OverflowError) as error:
-        raise InputError(f"the document {document.id!r} is inconsistent: {error}") from None
+        cause = str(error).replace("failed to extract field View.", "it has invalid ")
+        raise InputError(f"the document {document.id!r} is inconsistent: {cause}") from None

@@ -148,7 +148,7 @@ class Report:
             "scores": self.to_dict(),
             "link_errors": self.link_causes,
         }
-        with replace_folder(folder, MARKER) as temporary:
+        with replace_folder(folder, MARKER, own=()) as temporary:
             for name in FRAMES:
                 # Through Python, so that a full disk is an OSError.
                 buffer = io.BytesIO()
