@@ -370,7 +370,12 @@ OTHERS = {
         *(sys.executable, HERE / "detection.py", b.train, b.dev, b.test, "--peer", PEER)
     ],
     "kb": lambda _: [sys.executable, HERE / "knowledge_base.py"],
-    "criterion": lambda _: ["cargo", "bench", "--manifest-path", HERE.parent / "Cargo.toml"],
+    "criterion": lambda _: [
+        "cargo",
+        "bench",
+        "--manifest-path",
+        HERE.parent / "rust/benches/Cargo.toml",
+    ],
 }
 """Benchmarks with output of their own. They run only when they are named."""
 

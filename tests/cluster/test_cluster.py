@@ -45,6 +45,14 @@ def test_a_local_cluster_listens_on_loopback_only(client):
     assert {own.laddr.ip for own in sockets if own.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
+def test_local_workers_leave_ctrl_c_to_the_command(client):
+    workers = client.run(os.getpid)
+    for pid in workers.values():
+        os.kill(pid, signal.SIGINT)
+    assert list(Workers(client).map(abs, [-1, -2])) == [1, 2]
+    assert client.run(os.getpid) == workers
+
+
 def test_results_come_in_order_and_items_are_read_as_needed(client):
     items = count()
     assert list(islice(Workers(client).map(pow, items, 2), 20)) == [2**n for n in range(20)]

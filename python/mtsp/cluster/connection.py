@@ -19,6 +19,8 @@ Cluster: TypeAlias = "str | Client | Workers"
 
 _CONNECT_SECONDS = 5
 _LOOPBACK = "127.0.0.1"
+# Ctrl-C reaches the terminal's whole process group, and it is this process that stops the workers.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
 
 def _distributed() -> Any:
@@ -42,6 +44,7 @@ def _start(processes: int) -> Any:
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
         memory_limit=None,
+        preload=[_IGNORE_CTRL_C],
         silence_logs=logging.CRITICAL,
     )
 
