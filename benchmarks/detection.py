@@ -83,8 +83,8 @@ def main() -> None:
 
     vectors = {}
     if arguments.encoder:
-        encoder = Encoder(arguments.encoder, threads=1)
-        vectors = {id(d): encoder.encode([d.words])[0] for d in train + dev + test}
+        encoder = Encoder(arguments.encoder)
+        vectors = {id(d): encoder.encode([d.words])[0].vectors for d in train + dev + test}
 
     def encode(documents: list[Document]) -> list[Any]:
         return [vectors.get(id(document)) for document in documents]

@@ -59,9 +59,10 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
 
-    encoder = Encoder(arguments.encoder)
+    encoder = Encoder(arguments.encoder, last=True)
     words = common_words(arguments.sample, encoder)
-    full = unit(np.concatenate(encoder.encode([[word] for word in words])))
+    encoded = encoder.encode([[word] for word in words])
+    full = unit(np.concatenate([own.vectors for own in encoded], dtype=np.float32))
     full -= full.mean(axis=0)
     variances, axes = np.linalg.eigh(full.T @ full / len(full))
     spread = np.sqrt(variances[::-1][:WIDTH])

@@ -100,6 +100,30 @@ class Classifier(Section):
     """Later stages learn from classifiers that were trained without one fold each."""
 
 
+class Network(Section):
+    """The networks that bring an encoder's vectors into each task."""
+
+    dimensions: Count = 256
+    """The principal components of the vectors that are kept."""
+    pair_dimensions: Count = 96
+    """Those that the projections of mentions, antecedents and entities read."""
+    hidden: Count = 64
+    """The hidden units over a mention."""
+    pair_hidden: Count = 48
+    """Those over a mention and an antecedent or entity."""
+    rank: Count = 48
+    """The length of the two projections whose product those units read."""
+    description: Annotated[int, Field(ge=1, le=256)] = 24
+    """The word pieces that are read of an entity's name and description."""
+    folds: Annotated[int, Field(ge=2, le=20)] = 3
+    """One network is trained without each fold. Prediction takes their mean."""
+    epochs: Count = 8
+    """The most epochs. The held-out fold picks among them."""
+    rate: Share = 0.001
+    decay: Annotated[float, Field(ge=0, le=1)] = 0.3
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.3
+
+
 class Search(Section):
     """The search, beyond the beam's width."""
 
@@ -221,7 +245,8 @@ class Config(Section):
     detect_mentions: bool = False
     mention_task: bool = False
     """Whether the detector over-generates, and the search keeps or drops each mention."""
-    encoder: str | None = None
+    encoder: Annotated[str, Field(min_length=1)] | None = None
+    """A transformer's Hugging Face name or folder."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     tasks: Annotated[tuple[str, ...], Field(min_length=1, max_length=30)] | None = None
     """By default those of coref, type and link that the corpus has. Other names are label tasks."""
@@ -229,6 +254,7 @@ class Config(Section):
     """The input's layers that features read. By default, all that every training document has."""
     features: Features = Features()
     classifier: Classifier = Classifier()
+    network: Network = Network()
     search: Search = Search()
     svm: Svm = Svm()
     cyclic: Cyclic = Cyclic()
@@ -249,6 +275,12 @@ class Config(Section):
             ),
             (self.start != "classifiers", self.arch == "joint", "start", "--arch joint"),
             (self.mention_task, self.detect_mentions, "mention_task", "--detect-mentions"),
+            (
+                self.encoder is not None,
+                self.features.intra != "features",
+                "--encoder",
+                'features.intra "scores" or "both"',
+            ),
             (bool(self.layers), not self.detect_mentions, "layers", "given mentions"),
         ]
         for given, allowed, option, needed in needs:

@@ -5,6 +5,10 @@ from typing import Annotated
 import typer
 
 Sources = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or -.")]
+MovedEncoder = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FOLDER", help="Where the model's encoder is, if it has moved."),
+]
 Kb = Annotated[str | None, typer.Option("--kb", metavar="KB", help="A knowledge base's folder.")]
 ModelFolder = Annotated[
     str | None, typer.Option("--model", metavar="MODEL", help="By default the bundled model.")

@@ -9,7 +9,7 @@ import typer
 from mtsp import formats
 from mtsp.cli.display import counted, training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
-from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, Sources, Threads
+from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, MovedEncoder, Sources, Threads
 from mtsp.errors import InputError, MtspWarning
 from mtsp.formats.registry import WRITABLE
 from mtsp.learn.progress import Step
@@ -28,6 +28,7 @@ def predict(
     inputs: Inputs,
     model: ModelFolder = None,
     kb: Kb = None,
+    encoder: MovedEncoder = None,
     mentions: Annotated[
         str | None,
         typer.Option(metavar="given|detect", help="By default the input's, where it has any."),
@@ -55,7 +56,7 @@ def predict(
         "nil_threshold": nil_threshold,
         "threads": threads,
     }
-    loaded = load(model, kb=kb)
+    loaded = load(model, kb=kb, encoder=encoder)
     if model is not None and kb is None and "link" in loaded.tasks:
         message = "the model can link, but only against a knowledge base (--kb)"
         warnings.warn(message, MtspWarning, stacklevel=1)
@@ -94,11 +95,12 @@ def explain(
     ] = None,
     model: ModelFolder = None,
     kb: Kb = None,
+    encoder: MovedEncoder = None,
 ) -> None:
     """Show the features that made one decision."""
     from mtsp.model.model import load
 
-    loaded = load(model, kb=kb)
+    loaded = load(model, kb=kb, encoder=encoder)
     found = next((own for own in inputs.read(sources) if document in (None, own.id)), None)
     if found is None:
         named = "" if document is None else f" {document!r}"

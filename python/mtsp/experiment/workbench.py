@@ -1,13 +1,12 @@
 """A compiled corpus with its test set, on which runs are trained, timed and scored."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from importlib import import_module
 from time import perf_counter
 
 from mtsp import _core
 from mtsp.config import Config
-from mtsp.document import Document
 from mtsp.document.model import COREF
 from mtsp.experiment.data import Corpus
 from mtsp.experiment.records import Record, Scored
@@ -20,9 +19,9 @@ from mtsp.metrics.matching import match_mentions
 from mtsp.metrics.pairing import pair_documents
 from mtsp.metrics.scores import headline, score_matchings
 from mtsp.model import parts, view
-from mtsp.model.encoder import Encoder
 from mtsp.model.nil import NilClusterer
 from mtsp.model.preparation import Preparation
+from mtsp.model.rescorer import Descriptions, Reader
 from mtsp.model.storage import Contents
 
 _MEASURES = (
@@ -88,19 +87,20 @@ class Workbench:
         compiled, config, threads = self._compiled, self._config, self._threads
         inputs, kb = compiled.inputs, None if compiled.kb is None else compiled.kb.core
         compiler = parts.compiler(config, compiled.tasks, inputs.lexicon, kb, compiled.aliases)
-        encoder = None if config.encoder is None else Encoder(config.encoder, threads)
-
-        def encode(documents: Sequence[Document]) -> list[view.Vectors]:
-            return encoder.encode([document.words for document in documents]) if encoder else []
-
-        prepare = Preparation(
-            inputs.layers, inputs.detector, config.mention_task, encode if encoder else None
-        )
+        encoder = inputs.encoder
+        encode = None if encoder is None else encoder.encode
+        prepare = Preparation(inputs.layers, inputs.detector, config.mention_task, encode)
         began, corpus = perf_counter(), _core.Corpus()
         prepared = prepare(self._corpus.test, "detect" if inputs.detector else "given", threads)
-        for document, detected, vectors in prepared:
-            view.append(corpus, document, inputs.layers, detected=detected, vectors=vectors)
+        for document, detected, _ in prepared:
+            view.append(corpus, document, inputs.layers, detected=detected)
         batch = compiler.compile(corpus, [compiled.classifiers] * len(prepared), threads)
+        if encoder is not None and compiled.rescorer is not None:
+            entities = partial(
+                Descriptions(encoder, kb, config.network.description), threads=threads
+            )
+            reader = Reader(compiled.tasks, config.network, encoder.heads, entities)
+            batch = compiled.rescorer(reader, prepared, compiler.describe(corpus), batch)
         return Split(self._corpus.test, prepared, batch), perf_counter() - began
 
     def run(self, key: str, config: Config, tested: bool, progress: Progress) -> Record:

@@ -12,20 +12,23 @@ from mtsp import _core, metrics
 from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.document.model import COREF, LINK
+from mtsp.errors import ConfigError
 from mtsp.kb import KnowledgeBase
 from mtsp.learn import corpus as annotation
 from mtsp.learn.checkpoints import Checkpoints, digest, fingerprint
 from mtsp.learn.inputs import Inputs, prepare_inputs
 from mtsp.learn.progress import Progress, Step, silent
+from mtsp.learn.rescorer import Lessons, described_entities, train_rescorer
 from mtsp.metrics.scores import headline
 from mtsp.model import parts, view
 from mtsp.model.answers import Answers
 from mtsp.model.parts import MENTION, Alias, Classifiers, Task
 from mtsp.model.preparation import Prepared, in_order
+from mtsp.model.rescorer import Reader, Rescorer
 
 SHARED_OPTIONS = {
     *("tasks", "layers", "features", "classifier", "seed"),
-    *("detect_mentions", "mention_task", "encoder"),
+    *("detect_mentions", "mention_task", "encoder", "network"),
 }
 """The options on which a `Compiled` depends."""
 
@@ -56,6 +59,7 @@ class Compiled:
     train: Split
     dev: Split
     """The training documents again, where there are no others."""
+    rescorer: Rescorer | None = None
 
     def answers(self, split: Split, batch: _core.Batch) -> list[Document]:
         """The documents of a split with the answers of `batch`."""
@@ -95,6 +99,13 @@ def folds(count: int, number: int) -> list[list[int]]:
     return [[at for at in range(count) if at % number != fold] for fold in range(number)]
 
 
+def _gold_values(
+    truth: Document, own: Prepared, tasks: Sequence[Task], kb: _core.KnowledgeBase | None
+) -> list[list[int]]:
+    mentions = annotation.matched(truth, own.document) if own.detected else truth.mentions
+    return annotation.gold_values(truth, mentions, tasks, kb)
+
+
 def core_corpus(
     gold: Sequence[Document],
     prepared: Sequence[Prepared],
@@ -104,10 +115,9 @@ def core_corpus(
 ) -> _core.Corpus:
     """The documents' views, and beside them their gold values."""
     corpus = _core.Corpus()
-    for truth, (document, detected, vectors) in zip(gold, prepared, strict=True):
-        mentions = annotation.matched(truth, document) if detected else truth.mentions
-        values = annotation.gold_values(truth, mentions, tasks, kb)
-        view.append(corpus, document, layers, detected=detected, vectors=vectors, gold=values)
+    for truth, own in zip(gold, prepared, strict=True):
+        values = _gold_values(truth, own, tasks, kb)
+        view.append(corpus, own.document, layers, detected=own.detected, gold=values)
     return corpus
 
 
@@ -138,8 +148,16 @@ def compile_corpus(
     train, dev = _numbered([d for d in train if d.mentions]), _numbered(dev)
     annotation.check_data(train, dev, names, core_kb)
     data = digest(fingerprint(train), fingerprint(dev))
-    key = digest(data, core_kb and core_kb.checksum, config.model_dump(include=SHARED_OPTIONS))
+    if config.encoder is not None and len(train) < 2:
+        raise ConfigError(
+            "--encoder needs two or more training documents, so that one can be held out",
+            fix="Split the document, or train without an encoder.",
+        )
     inputs = prepare_inputs(train, dev, config, data, threads, checkpoints, progress)
+    encoder = inputs.encoder
+    options = config.model_dump(include=SHARED_OPTIONS - {"encoder", "network"})
+    detector = config.detect_mentions and encoder and encoder.checksum
+    key = digest(data, core_kb and core_kb.checksum, options, detector or None)
     corpus = core_corpus(train, inputs.train, tasks, inputs.layers, core_kb)
 
     aliases: tuple[Alias, ...] = ()
@@ -166,8 +184,24 @@ def compile_corpus(
 
     held_out = [others[at % len(others)] for at in range(len(train))]
     batch = compiler.compile(corpus, held_out, threads, range(len(train)))
-    train_split = dev_split = Split(train, inputs.train, batch)
-    if dev:
-        corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
-        dev_split = Split(dev, inputs.dev, compiler.compile(corpus, [final] * len(dev), threads))
-    return Compiled(key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split)
+    dev_corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
+    dev_batch, rescorer = compiler.compile(dev_corpus, [final] * len(dev), threads), None
+    if encoder is not None:
+        key = digest(key, encoder.checksum, config.network.model_dump())
+        work = threads, checkpoints, progress
+        entities = described_entities(
+            batch + dev_batch, tasks, encoder, core_kb, config.network.description, *work
+        )
+        gold = [
+            _gold_values(*pair, tasks, core_kb) for pair in zip(train, inputs.train, strict=True)
+        ]
+        lessons = Lessons(batch, inputs.train, compiler.describe(corpus), gold)
+        reader = Reader(tasks, config.network, encoder.heads, entities)
+        rescorer, batch = train_rescorer(lessons, reader, config.seed, key, *work)
+        dev_batch = rescorer(reader, inputs.dev, compiler.describe(dev_corpus), dev_batch)
+        inputs = inputs.lightened()
+    train_split = Split(train, inputs.train, batch)
+    dev_split = Split(dev, inputs.dev, dev_batch) if dev else train_split
+    return Compiled(
+        key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split, rescorer
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from mtsp import _core
@@ -12,12 +13,11 @@ from mtsp.learn.corpus import choose_layers, thinned
 from mtsp.learn.detector import train_detector
 from mtsp.learn.progress import Progress, Step
 from mtsp.model.detector import Detector
-from mtsp.model.encoder import Encoder
+from mtsp.model.encoder import Encoded, Encoder, Vectors
 from mtsp.model.learned import bundled_lexicon, get_detector, put_detector
 from mtsp.model.parts import MENTION
 from mtsp.model.preparation import Preparation, Prepared
 from mtsp.model.storage import Contents
-from mtsp.model.view import Vectors
 
 
 class Inputs(NamedTuple):
@@ -29,7 +29,30 @@ class Inputs(NamedTuple):
     lexicon_file: bytes | None
     lexicon: _core.Lexicon | None
     detector: Detector | None
-    encoder_checksum: str | None
+    encoder: Encoder | None
+
+    def lightened(self) -> "Inputs":
+        """Without what the encoder made, which no later stage reads."""
+        train, dev = ([own._replace(encoded=None) for own in split] for split in self[:2])
+        return self._replace(train=train, dev=dev)
+
+
+def _encoded(
+    encoder: Encoder,
+    texts: Sequence[Sequence[str]],
+    threads: int,
+    checkpoints: Checkpoints,
+    progress: Progress,
+) -> list[Encoded]:
+    """Each text is encoded once, however often it is asked for."""
+
+    def compute(at: int) -> Contents:
+        progress(Step("encoder", "", at, len(texts)))
+        return Contents(arrays=encoder.encode([texts[at]], threads)[0]._asdict())
+
+    keys = (digest("encoded", encoder.checksum, words) for words in texts)
+    found = (checkpoints.get(key, partial(compute, at)) for at, key in enumerate(keys))
+    return [Encoded(**contents.arrays) for contents in found]
 
 
 def _described(document: Document, layers: Sequence[str]) -> dict[str, object]:
@@ -62,19 +85,14 @@ def prepare_inputs(
     """
     lexicon_file = bundled_lexicon() if "lexicon" in config.features.groups else None
     lexicon = None if lexicon_file is None else _core.Lexicon(lexicon_file)
-    encoder = None if config.encoder is None else Encoder(config.encoder, threads)
+    encoder = None if config.encoder is None else Encoder(config.encoder)
     checksum = None if encoder is None else encoder.checksum
-    cached: dict[int, Vectors] = {}
 
-    def encode(documents: Sequence[Document]) -> list[Vectors]:
-        new = [document.words for document in documents if id(document.words) not in cached]
-        for first in range(0, len(new) if encoder else 0, 8):
-            progress(Step("encoder", "", first, len(new)))
-            texts = new[first : first + 8]
-            cached.update(
-                zip(map(id, texts), encoder.encode(texts) if encoder else (), strict=True)
-            )
-        return [cached[id(document.words)] for document in documents]
+    def encode(texts: Sequence[Sequence[str]], threads: int) -> list[Encoded]:
+        return _encoded(encoder, texts, threads, checkpoints, progress) if encoder else []
+
+    def vectors(documents: Sequence[Document]) -> list[Vectors]:
+        return [own.vectors for own in encode([d.words for d in documents], threads)]
 
     def detect() -> Contents:
         detector, documents = train_detector(
@@ -84,14 +102,15 @@ def prepare_inputs(
             seed=config.seed,
             threads=threads,
             progress=lambda message: progress(Step("detector", message)),
-            encode=encode if encoder else None,
+            encode=vectors if encoder else None,
         )
         contents = Contents()
         contents.description["detector"] = put_detector(contents, detector)
         contents.description["documents"] = [_described(d, detector.layers) for d in documents]
         return contents
 
-    vectors: Sequence[Vectors | None] = encode(train) if encoder else [None] * len(train)
+    texts = [document.words for document in train]
+    encoded: Sequence[Encoded | None] = encode(texts, threads) or [None] * len(train)
     detector = None
     if config.detect_mentions:
         key = digest("detector", data, config.seed, lexicon is None, checksum)
@@ -103,7 +122,7 @@ def prepare_inputs(
     layers = choose_layers(train, config) if detector is None else detector.layers
     prepare = Preparation(layers, detector, config.mention_task, encode if encoder else None)
     return Inputs(
-        [Prepared(d, config.detect_mentions, v) for d, v in zip(train, vectors, strict=True)],
+        [Prepared(d, config.detect_mentions, v) for d, v in zip(train, encoded, strict=True)],
         prepare(dev, "detect" if detector else "given", threads),
-        *(layers, lexicon_file, lexicon, detector, checksum),
+        *(layers, lexicon_file, lexicon, detector, encoder),
     )

@@ -1,7 +1,9 @@
 """From annotated documents to a model."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 from mtsp.atomic import StrPath
@@ -19,6 +21,7 @@ from mtsp.learn.learner import Learner
 from mtsp.learn.progress import Progress, Step, silent
 from mtsp.learn.shards import Shards
 from mtsp.metrics.scores import headline
+from mtsp.model.encoder import is_folder, require_extra
 from mtsp.model.learned import Learned
 from mtsp.model.model import Model, open_kb, thread_count
 
@@ -28,6 +31,8 @@ def configuration(
 ) -> Config:
     """A configuration, a file or a named one, changed by those options that are not `None`."""
     changes = {name: value for name, value in options.items() if value is not None}
+    if isinstance(encoder := changes.get("encoder"), os.PathLike):
+        changes["encoder"] = os.fspath(encoder)
     if isinstance(config, Config):
         return config.changed(changes)
     if config is None or isinstance(config, Mapping):
@@ -75,8 +80,10 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
         outcome.schedule,
         calibrate(compiled, dev, learner.threads),
         compiled.aliases,
-        *(inputs.lexicon_file, inputs.lexicon, inputs.detector, inputs.encoder_checksum),
+        *(inputs.lexicon_file, inputs.lexicon, inputs.detector),
+        None if inputs.encoder is None else inputs.encoder.checksum,
         card,
+        compiled.rescorer,
     )
 
 
@@ -101,6 +108,11 @@ def train(
     scheduler's address, a Dask client or `local`. Neither it nor `threads` changes the model.
     """
     config, threads, kb = configuration(config, options), thread_count(threads), open_kb(kb)
+    if config.encoder is not None:
+        require_extra(config.encoder)
+        if is_folder(config.encoder):
+            # The model must find its folder again from any other.
+            config = config.changed({"encoder": str(Path(config.encoder).absolute())})
     train, held = _listed(documents, "training"), [] if dev is None else _listed(dev, "dev")
     if dev is not None and not any(document.mentions and document.tasks for document in held):
         raise InputError(

@@ -12,6 +12,7 @@ from mtsp.model.answers import Calibration
 from mtsp.model.detector import Detector
 from mtsp.model.parts import Alias, Classifiers, Stage, Task
 from mtsp.model.rankers import ActionPruner, Greedy
+from mtsp.model.rescorer import Rescorer
 from mtsp.model.schedule import Schedule
 from mtsp.model.storage import Contents
 
@@ -101,6 +102,7 @@ class Learned:
     encoder_checksum: str | None = None
     card: Mapping[str, Any] = field(default_factory=dict)
     """What `mtsp info` says beyond the above: data, scores, credit, licence, limits."""
+    rescorer: Rescorer | None = None
 
     def contents(self) -> Contents:
         """The model as a folder holds it."""
@@ -120,6 +122,7 @@ class Learned:
             "calibration": self.calibration,
             "detector": self.detector and put_detector(contents, self.detector),
             "encoder_checksum": self.encoder_checksum,
+            "rescorer": self.rescorer and self.rescorer.put(contents),
             "aliases": [f"{a.key:x} {len(a.documents)} {a.id}" for a in self.aliases],
         }
         return contents
@@ -145,4 +148,5 @@ class Learned:
             None if own["detector"] is None else get_detector(contents, own["detector"], lexicon),
             own["encoder_checksum"],
             dict(own["card"]),
+            Rescorer.get(contents, own["rescorer"]) if own["config"]["encoder"] else None,
         )

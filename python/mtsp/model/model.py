@@ -1,12 +1,14 @@
 """A trained model, with the knowledge base that it links against."""
 
 import os
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import deepcopy
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,15 +18,16 @@ from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.document.model import COREF, LINK
 from mtsp.document.text import from_text
-from mtsp.errors import ConfigError, InputError, ModelError, MtspWarning
+from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.kb import KnowledgeBase
 from mtsp.model import parts, view
 from mtsp.model.answers import Answers
 from mtsp.model.detector import Detector
-from mtsp.model.encoder import Encoder
+from mtsp.model.encoder import Encoded, Encoder
 from mtsp.model.learned import BUNDLED, Learned
 from mtsp.model.nil import NilClusterer
 from mtsp.model.preparation import Mentions, Preparation, Prepared
+from mtsp.model.rescorer import Descriptions, Reader, with_encoder
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
 _BATCH_TOKENS = 8_000
@@ -67,6 +70,8 @@ class Model:
 
     def __init__(self, learned: Learned, kb: KnowledgeBase | None = None) -> None:
         self._learned, self._kb = learned, kb
+        self._lock = threading.Lock()
+        self._loaded: tuple[Encoder, Descriptions] | None = None
         self._compiler = parts.compiler(
             learned.config, learned.tasks, learned.lexicon, self._core_kb, learned.aliases
         )
@@ -108,18 +113,17 @@ class Model:
     def _core_kb(self) -> _core.KnowledgeBase | None:
         return None if self._kb is None else self._kb.core
 
-    @cached_property
-    def _encoder(self) -> Encoder:
-        encoder = Encoder(self.config.encoder or "")
-        if encoder.checksum != self._learned.encoder_checksum:
-            raise ModelError(
-                f"the encoder {encoder.name!r} is not the one that the model was trained with",
-                fix="Restore that encoder, or train the model again.",
-            )
-        return encoder
+    def _encoder(self) -> tuple[Encoder, Descriptions]:
+        """Loaded at the first prediction, so that a model can be inspected without the extra."""
+        with self._lock:
+            if self._loaded is None:
+                encoder = Encoder(self.config.encoder or "", self._learned.encoder_checksum)
+                pieces = self.config.network.description
+                self._loaded = encoder, Descriptions(encoder, self._core_kb, pieces)
+            return self._loaded
 
-    def _encode(self, documents: Sequence[Document]) -> list[view.Vectors]:
-        return self._encoder.encode([document.words for document in documents])
+    def _encode(self, texts: Sequence[Sequence[str]], threads: int) -> list[Encoded]:
+        return self._encoder()[0].encode(texts, threads)
 
     def _rehearse(self) -> None:
         """Raises what the first prediction would, if the model's parts do not fit each other."""
@@ -144,6 +148,7 @@ class Model:
             },
             "input": given if learned.detector is None else "text or words; mentions are optional",
             "encoder": self.config.encoder,
+            "needs": self.config.encoder and "the extra mtsp[encoder]",
             **deepcopy(learned.card),
             "config": self.config.model_dump(mode="json"),
         }
@@ -193,7 +198,7 @@ class Model:
         items: Iterable[Any] = [documents] if one else documents
 
         def analyse(group: list[Document], threads: int) -> list[Document]:
-            prepared, batch = self._solve(group, mentions, threads, False)
+            prepared, _, batch = self._solve(group, mentions, threads, False)
             sources, detected, _ = zip(*prepared, strict=True)
             return answers.documents(batch, sources, detected, threads)
 
@@ -207,14 +212,20 @@ class Model:
 
     def _solve(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
-    ) -> tuple[list[Prepared], _core.Batch]:
+    ) -> tuple[list[Prepared], _core.Batch, _core.Batch]:
+        """The documents, the outputs of the linear classifiers, and the final ones."""
         learned, corpus = self._learned, _core.Corpus()
         prepared = self._prepare(documents, mentions, threads)
-        for document, detected, vectors in prepared:
-            view.append(corpus, document, learned.layers, detected=detected, vectors=vectors)
+        for document, detected, _ in prepared:
+            view.append(corpus, document, learned.layers, detected=detected)
         classifiers = [learned.classifiers] * len(prepared)
-        batch = self._compiler.compile(corpus, classifiers, threads, named=named)
-        return prepared, learned.schedule.run(batch, parts.Search.of(self.config), threads)
+        batch = linear = self._compiler.compile(corpus, classifiers, threads, named=named)
+        if learned.rescorer is not None:
+            encoder, descriptions = self._encoder()
+            entities = partial(descriptions, threads=threads)
+            reader = Reader(learned.tasks, self.config.network, encoder.heads, entities)
+            batch = learned.rescorer(reader, prepared, self._compiler.describe(corpus), batch)
+        return prepared, linear, learned.schedule.run(batch, parts.Search.of(self.config), threads)
 
     def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
         """The features behind one decision. `mention` is a place in the prediction's mentions."""
@@ -225,7 +236,9 @@ class Model:
         if task == LINK:
             self._require_kb()
         learned = self._learned
-        ((source, detected, _),), batch = self._solve(next(batches([document])), None, 1, True)
+        ((source, detected, _),), linear, batch = self._solve(
+            next(batches([document])), None, 1, True
+        )
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
         if detected and parts.MENTION in names:
@@ -244,6 +257,8 @@ class Model:
 
         stage, classifier = learned.schedule.deciding(at), learned.classifiers.tasks[at]
         chosen, rival, features = batch.explain(0, place, at, stage, classifier)
+        if learned.rescorer is not None:
+            features = with_encoder(features, linear, batch, (place, at), (chosen, rival), stage)
         ranked = sorted((f for f in features if abs(f[1]) > 1e-6), key=lambda f: -abs(f[1]))
         return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
 
@@ -307,15 +322,29 @@ def _bundled_detector() -> Detector | None:
     return load()._learned.detector if (BUNDLED / DESCRIPTION).is_file() else None
 
 
-def load(path: StrPath | None = None, *, kb: KnowledgeBase | StrPath | None = None) -> Model:
-    """The model in a folder, or the bundled English one. It links only if `kb` is given."""
+def load(
+    path: StrPath | None = None,
+    *,
+    kb: KnowledgeBase | StrPath | None = None,
+    encoder: StrPath | None = None,
+) -> Model:
+    """The model in a folder, or the bundled English one. It links only if `kb` is given.
+
+    `encoder` says where the encoder that the model was trained with is now.
+    """
     folder, opened = BUNDLED if path is None else path, open_kb(kb)
     contents = Contents.read(folder)
     with refusing(Path(folder, DESCRIPTION)):
         model = _restore(contents, opened)
         # Parts that do not fit each other show now, and not in the middle of someone's corpus.
+        model._rehearse()
+    if encoder is not None:
         if model.config.encoder is None:
-            model._rehearse()
+            raise ConfigError(
+                "the model was trained without an encoder", fix="Leave out --encoder."
+            )
+        config = model.config.changed({"encoder": os.fspath(encoder)})
+        model = Model(replace(model._learned, config=config), opened)
     if opened is not None and LINK not in model.tasks:
         warnings.warn(
             "the model was trained without links, so the knowledge base is not used",

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from mtsp.document import Document
 from mtsp.errors import InputError, MtspWarning
 from mtsp.model.detector import Detector
-from mtsp.model.view import Vectors
+from mtsp.model.encoder import Encoded
 
 Mentions = Literal["given", "detect"]
 FLOOR = 0.15
@@ -21,7 +21,7 @@ class Prepared(NamedTuple):
     document: Document
     detected: bool
     """Whether a detector found its mentions."""
-    vectors: Vectors | None
+    encoded: Encoded | None
 
 
 def in_order(document: Document) -> Document:
@@ -53,7 +53,7 @@ class Preparation:
     layers: Sequence[str]
     detector: Detector | None
     over_generates: bool
-    encode: Callable[[Sequence[Document]], list[Vectors]] | None
+    encode: Callable[[Sequence[Sequence[str]], int], list[Encoded]] | None
     tagger: Callable[[], Detector | None] = lambda: None
     """Gives the detector that stands in for layers that the input lacks."""
 
@@ -63,7 +63,7 @@ class Preparation:
         if self.detector is None and mentions != "given":
             _require_spans(documents, mentions)
         detected = [self._detects(document, mentions) for document in documents]
-        vectors = self.encode(documents) if self.encode else None
+        encoded = self.encode([own.words for own in documents], threads) if self.encode else None
         documents = [in_order(document) for document in documents]
         if self.detector is None:
             documents = self._with_layers(documents, threads)
@@ -75,11 +75,11 @@ class Preparation:
                     threads=threads,
                     threshold=FLOOR if self.over_generates else None,
                     keep_mentions=not detects,
-                    vectors=vectors and [vectors[at] for at in places],
+                    vectors=[encoded[at].vectors for at in places] if encoded else None,
                 )
                 for at, document in zip(places, annotated, strict=True):
                     documents[at] = document
-        each: Sequence[Vectors | None] = vectors or [None for _ in documents]
+        each: Sequence[Encoded | None] = encoded or [None for _ in documents]
         return list(map(Prepared, documents, detected, each))
 
     def _detects(self, document: Document, mentions: Mentions | None) -> bool:

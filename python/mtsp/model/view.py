@@ -3,15 +3,10 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mtsp import _core
 from mtsp.document import Document
 from mtsp.errors import InputError
 from mtsp.model.parts import MENTION
-
-Vectors = NDArray[np.float32]
 
 
 class View(NamedTuple):
@@ -24,7 +19,6 @@ class View(NamedTuple):
     addressees: Sequence[str]
     spans: Sequence[tuple[int, int]]
     span_probabilities: Sequence[float]
-    vectors: Vectors | None
     upos: Sequence[str] = ()
     xpos: Sequence[str] = ()
     morphology: Sequence[str] = ()
@@ -38,7 +32,6 @@ def append(
     layers: Collection[str],
     *,
     detected: bool = False,
-    vectors: Vectors | None = None,
     gold: Sequence[Sequence[int]] = (),
 ) -> None:
     """Add a document's view to a corpus. Only `detected` mentions have probabilities."""
@@ -51,7 +44,6 @@ def append(
         document.addressees or (),
         [(mention.start, mention.end) for mention in mentions],
         [mention.confidence.get(MENTION, 1.0) for mention in mentions] if detected else (),
-        vectors,
         **{layer: getattr(document, layer) or () for layer in layers},
     )
     try:

@@ -1,0 +1,185 @@
+"""Brings an encoder into the search: networks correct the classifiers' log-probabilities."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mtsp import _core
+from mtsp.config import Network
+from mtsp.model import dense
+from mtsp.model.dense import Options, Question, Whitening
+from mtsp.model.encoder import Encoder, Vectors
+from mtsp.model.network import NAMES, Floats, Parameters, corrected
+from mtsp.model.parts import Stage, Task
+from mtsp.model.preparation import Prepared
+from mtsp.model.storage import Contents
+
+_KEPT_ENTITIES = 50_000
+_REST = "entity features"
+"""What the core calls the part of Prune-and-Score's margin that no template explains."""
+_lock = threading.Lock()
+_limits: list[Any] = []
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """BLAS's sums depend on its threads. Their number is restored when the last user leaves."""
+    from threadpoolctl import threadpool_limits
+
+    with _lock:
+        _limits.append(None if _limits else threadpool_limits(1, "blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            if (first := _limits.pop()) is not None:
+                first.restore_original_limits()
+
+
+def entity_texts(kb: _core.KnowledgeBase, entities: Sequence[int]) -> list[tuple[str, str]]:
+    """Each entity's title, and its description or else its types."""
+    entries = map(kb.entity, entities)
+    return [(own["name"], own["description"] or ", ".join(own["types"])) for own in entries]
+
+
+class Descriptions:
+    """The vectors of a knowledge base's entities, made when they are first asked for."""
+
+    def __init__(self, encoder: Encoder, kb: _core.KnowledgeBase | None, pieces: int) -> None:
+        self._encoder, self._kb, self._pieces = encoder, kb, pieces
+        self._kept: dict[int, Vectors] = {}
+
+    def __call__(self, entities: list[int], threads: int) -> Vectors:
+        kept = self._kept = self._kept if len(self._kept) < _KEPT_ENTITIES else {}
+        if (new := [entity for entity in entities if entity not in kept]) and self._kb is not None:
+            vectors = self._encoder.summarise(entity_texts(self._kb, new), self._pieces, threads)
+            kept.update(zip(new, vectors, strict=True))
+        rows = np.array([kept[entity] for entity in entities], np.float16)
+        return rows.reshape(-1, 2, self._encoder.width)
+
+
+class Reader(NamedTuple):
+    """Turns compiled documents into the questions of each task."""
+
+    tasks: Sequence[Task]
+    settings: Network
+    heads: int
+    """The encoder's attention heads."""
+    describe: Callable[[list[int]], Vectors]
+
+    def __call__(
+        self,
+        whitening: Whitening,
+        prepared: Sequence[Prepared],
+        described: Sequence[Any],
+        batch: _core.Batch,
+    ) -> Iterator[list[Question]]:
+        """For each document, one for each task. `described` is from `Compiler.describe`."""
+        rows, size = np.array(described, np.intp).reshape(-1, 3), self.settings.pair_dimensions
+        for at, (document, _, encoded) in enumerate(prepared):
+            assert encoded is not None
+            own, rows = np.split(rows, [len(document.mentions)])
+            mentions, questions = dense.mentions(document, encoded.vectors, own, whitening), []
+            for place, task in enumerate(self.tasks):
+                options = Options.of(batch, at, place)
+                if task.kind == "antecedent":
+                    question = dense.antecedents(mentions, options, size, encoded, self.heads)
+                elif task.kind == "candidate":
+                    question = dense.links(
+                        mentions, options, size, lambda ids: whitening(self.describe(ids))
+                    )
+                else:
+                    question = dense.labels(mentions, options)
+                questions.append(question)
+            yield questions
+
+
+def rescored(
+    batch: _core.Batch,
+    tasks: Sequence[Task],
+    questions: Iterator[list[Question]],
+    networks: Sequence[Sequence[Sequence[Parameters]]],
+) -> _core.Batch:
+    """The batch under the mean corrections of `networks`, which are by document and task."""
+    scores: list[list[Floats]] = [[np.empty(0, np.float32)] for _ in tasks]
+    for document, (asked, own) in enumerate(zip(questions, networks, strict=True)):
+        for at, (choices, places) in enumerate(asked):
+            options = Options.of(batch, document, at)
+            new = options.scores.copy()
+            new[places] = corrected(own[at], choices)
+            if tasks[at].kind == "candidate":
+                new = np.where(dense.inherited(options), new[options.first], new)
+            scores[at].append(new)
+    return batch.rescored([(at, np.concatenate(own)) for at, own in enumerate(scores)])
+
+
+def with_encoder(
+    features: list[tuple[str, float]],
+    linear: _core.Batch,
+    batch: _core.Batch,
+    variable: tuple[int, int],
+    values: tuple[int, int],
+    stage: Stage | None,
+) -> list[tuple[str, float]]:
+    """The parts of `Batch.explain` for a mention and task, with what the networks gave the first
+    of `values` over the second.
+    """
+    (mention, task), totals = variable, dict(features)
+    old, new = Options.of(linear, 0, task), Options.of(batch, 0, task)
+    chosen, rival = (
+        np.flatnonzero((old.mention == mention) & (old.values == v))[0] for v in values
+    )
+    changes = new.scores - old.scores
+    share = float(changes[chosen] - changes[rival])
+    if stage is not None:
+        _, indices, weights = stage.weights.entries()
+        share *= float(weights[indices == task].sum())
+    elif _REST in totals:
+        totals[_REST] -= share
+    return [*totals.items(), ("encoder", share)]
+
+
+class Rescorer(NamedTuple):
+    """All that is learned over an encoder's vectors."""
+
+    whitening: Whitening
+    networks: tuple[tuple[Parameters, ...], ...]
+    """For each task, one that was trained without each fold."""
+
+    def __call__(
+        self,
+        reader: Reader,
+        prepared: Sequence[Prepared],
+        described: Sequence[Any],
+        batch: _core.Batch,
+    ) -> _core.Batch:
+        """Unseen documents under the mean of each task's networks."""
+        questions = reader(self.whitening, prepared, described, batch)
+        with one_blas_thread():
+            return rescored(batch, reader.tasks, questions, [self.networks] * len(batch))
+
+    def put(self, contents: Contents) -> dict[str, Any]:
+        """Add the arrays to `contents`, and return their description."""
+        contents.arrays |= {f"whitening.{k}": v for k, v in self.whitening._asdict().items()}
+        for task, networks in enumerate(self.networks):
+            for fold, weights in enumerate(networks):
+                contents.arrays |= {f"network{task}.{fold}.{k}": v for k, v in weights.items()}
+        return {"networks": [len(networks) for networks in self.networks]}
+
+    @classmethod
+    def get(cls, contents: Contents, description: Mapping[str, Any]) -> "Rescorer":
+        """What `put` added."""
+
+        def array(name: str) -> Floats:
+            if not np.isfinite(values := contents.arrays[name].astype("=f4")).all():
+                raise ValueError(f"{name} is not finite")
+            return values
+
+        networks = (
+            tuple({k: array(f"network{task}.{fold}.{k}") for k in NAMES} for fold in range(count))
+            for task, count in enumerate(description["networks"])
+        )
+        return cls(Whitening(array("whitening.mean"), array("whitening.matrix")), tuple(networks))
