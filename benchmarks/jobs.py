@@ -168,9 +168,9 @@ def stages(source, out, kb, folder=None):
     parts = Counter()
     for group in batches(mtsp.read(source)):
         corpus = _core.Corpus()
-        prepared, batch = model._solve(group, None, 1, False)
-        for document, detected, vectors in prepared:
-            view.append(corpus, document, learned.layers, detected=detected, vectors=vectors)
+        prepared, batch, _ = model._solve(group, None, 1, False)
+        for document, detected, _ in prepared:
+            view.append(corpus, document, learned.layers, detected=detected)
         clock = Clock()
         profile, taken = model._compiler.profile(corpus, learned.classifiers), clock.read()
         # It reads a wall clock, which on a busy machine runs ahead of CPU time.

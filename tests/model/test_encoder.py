@@ -75,6 +75,16 @@ def answers(documents):
     ]
 
 
+def test_a_cluster_gives_the_local_weights_and_answers(train, model):
+    pytest.importorskip("distributed")
+    documents = list(mtsp.read(sample.TEST))
+    with mtsp.cluster.connect("local", threads=2) as workers:
+        # Without checkpoints, or the stages would be read and not trained.
+        assert train(cluster=workers, checkpoints=None).checksum == model.checksum
+        found = list(mtsp.cluster.predict(model, documents, workers))
+    assert answers(found) == answers(model.predict(documents))
+
+
 @pytest.mark.parametrize("length", [0, 1, WINDOW, WINDOW + 1, 2 * WINDOW - BEFORE - AFTER, 2000])
 def test_windows_keep_each_piece_once_and_with_context(length):
     found = list(windows(length))
