@@ -61,6 +61,8 @@ def replace_file(path: StrPath) -> Iterator[Path]:
 def check_replaceable(path: StrPath, marker: str) -> None:
     """Refuse a `path` that is neither free, nor empty, nor a folder that holds `marker`."""
     target = Path(path)
+    if path == "-":
+        raise OutputError("a folder cannot go to standard output", fix="Name a path.")
     with _writing(path):
         if target.exists() and not (
             target.is_dir() and ((target / marker).is_file() or not any(target.iterdir()))

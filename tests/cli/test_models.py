@@ -53,6 +53,7 @@ def test_the_options_of_train_reach_the_model(cli, training, tmp_path):
         ("--pruning agnostic --alpha 2", "alpha cannot be 2"),
         ("--config nowhere.toml", "no configuration 'nowhere.toml'"),
         ("--kb nowhere", "nowhere"),
+        ("--out -", "a folder cannot go to standard output"),
     ],
 )
 def test_bad_options_are_refused_before_the_corpus_is_read(cli, training, options, message):
@@ -96,6 +97,12 @@ def test_predict_can_skip_bad_documents(cli, model, tmp_path):
     first, second = mtsp.read(out)
     assert (first.id, second.id) == (TEST[0].id, TEST[1].id)
     assert first.mentions[0].link is None and first.mentions[0].candidates[0].id
+
+
+def test_predict_does_not_write_over_its_input(cli, model, tmp_path):
+    gold = Path(shutil.copy(sample.TEST, tmp_path))
+    assert "is an input" in cli("predict", gold, *model, "--out", gold, status=2).stderr
+    assert gold.read_bytes() == sample.TEST.read_bytes()
 
 
 def test_predict_says_when_a_model_could_have_linked(cli, sample_model_folder):

@@ -134,7 +134,8 @@ def test_raw_text_is_refused_but_a_corpus_may_have_a_document_without_mentions(s
     for document, mentions in (bare, None), (TEST[0], "detect"):
         with pytest.raises(InputError, match="--detect-mentions"):
             sample_model(document, mentions=mentions)
-    assert sample_model(bare, mentions="given").mentions == []
+    with pytest.warns(MtspWarning, match="no mentions are given in 'quiet'"):
+        assert sample_model(bare, mentions="given").mentions == []
     with pytest.warns(MtspWarning, match="no mentions are given in 'quiet'"):
         assert len(list(sample_model.predict([bare, stripped(TEST[0])]))) == 2
 

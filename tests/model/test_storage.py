@@ -14,7 +14,7 @@ import pytest
 
 import mtsp
 from mtsp.errors import ModelError, OutputError
-from trained import TEST, files, train
+from trained import TEST, TRAIN, files, saved, train
 
 ODD = [None, True, -1, 0, 1, 3, 31, 255, 2**31, 2**64, 0.5, 1e300, float("nan"), "", "x", "link"]
 ODD += ["mention", "stage0", "classifier0", "../x", "\0", "\ud800", [], [0], [[]], {}, {"x": 1}]
@@ -140,12 +140,32 @@ def damage_header(folder, chance):
     seal(folder, description(folder), "weights.npz")
 
 
+@pytest.fixture(scope="module")
+def every_part(sample_kb, tmp_path_factory):
+    """The files of a model with a detector, Prune-and-Score and a pruner."""
+    few = {"rounds": 2, "depth": 3}
+    model = train(
+        TRAIN[:8],
+        kb=sample_kb,
+        detect_mentions=True,
+        mention_task=True,
+        start="prune-and-score",
+        prune_and_score={"pruner": few, "scorer": few},
+        pruning="agnostic",
+        alpha=0.5,
+        pruner={"iterations": 1, "ranker": few},
+        svm={"rounds": 1},
+    )
+    return saved(model, tmp_path_factory.mktemp("every") / "model")
+
+
 @pytest.mark.parametrize(
     ("damage", "cases"),
-    [(damage_description, 300), (damage_arrays, 80), (damage_bytes, 60), (damage_header, 60)],
+    [(damage_description, 150), (damage_arrays, 50), (damage_bytes, 40), (damage_header, 30)],
 )
-def test_a_fuzzed_model_is_refused_or_works(damage, cases, folder, sample_kb):
-    original, refused = files(folder), 0
+def test_a_fuzzed_model_is_refused_or_works(damage, cases, every_part, sample_kb, tmp_path):
+    original, refused, folder = every_part, 0, tmp_path / "model"
+    folder.mkdir()
     for seed in range(cases):
         for name, data in original.items():
             (folder / name).write_bytes(data)
@@ -158,8 +178,8 @@ def test_a_fuzzed_model_is_refused_or_works(damage, cases, folder, sample_kb):
                 refused += 1
                 continue
             try:
-                document = model(TEST[0], candidates="link" in model.tasks)
-                mtsp.write(document, folder.parent / "out.jsonl")
+                documents = model.predict([TEST[0], TEST[0].text], candidates=True, threads=1)
+                mtsp.write(documents, tmp_path / "out.jsonl")
                 json.dumps(model.info())
                 for task in model.tasks:
                     model.explain(TEST[0], 3, task)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +11,7 @@ from mtsp import formats
 from mtsp.cli.display import counted, training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
 from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, MovedEncoder, Sources, Threads
-from mtsp.errors import InputError, MtspWarning
+from mtsp.errors import InputError, MtspWarning, OutputError
 from mtsp.formats.registry import WRITABLE
 from mtsp.learn.progress import Step
 
@@ -56,6 +57,9 @@ def predict(
         "nil_threshold": nil_threshold,
         "threads": threads,
     }
+    files = (Path(source) for source in sources if "-" not in (source, out))
+    if Path(out).is_file() and any(file.is_file() and file.samefile(out) for file in files):
+        raise OutputError("is an input, and would be lost", path=out, fix="Name another file.")
     loaded = load(model, kb=kb, encoder=encoder)
     if model is not None and kb is None and "link" in loaded.tasks:
         message = "the model can link, but only against a knowledge base (--kb)"

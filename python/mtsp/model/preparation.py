@@ -32,17 +32,18 @@ def in_order(document: Document) -> Document:
 
 def _require_spans(documents: Sequence[Document], mentions: Mentions | None) -> None:
     """Among documents that have mentions, one may well have none. Alone, it is raw text."""
-    bare = [d for d in documents if mentions or (d.words and not (d.mentions or d.tasks))]
-    if bare and (mentions or not any(document.mentions for document in documents)):
+    detect = mentions == "detect"
+    bare = [d for d in documents if detect or (d.words and not (d.mentions or d.tasks))]
+    if bare and (detect or not (mentions or any(document.mentions for document in documents))):
         raise InputError(
             f"the document {bare[0].id!r} needs its mentions detected, "
             "and this model was trained on given mentions",
-            fix="Give the mentions' spans, train with --detect-mentions, or leave out --model to "
-            "use the bundled one. --mentions given lets documents without mentions pass.",
+            fix="Give the mentions' spans and --mentions given, train with --detect-mentions, "
+            "or leave out --model to use the bundled one.",
         )
     if bare:
         others = f" and {len(bare) - 1} more" if len(bare) > 1 else ""
-        message = f"no mentions are given in {bare[0].id!r}{others}, and this model detects none"
+        message = f"no mentions are given in {bare[0].id!r}{others}, and none are detected"
         warnings.warn(message, MtspWarning, stacklevel=1)
 
 
@@ -60,7 +61,7 @@ class Preparation:
     def __call__(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int
     ) -> list[Prepared]:
-        if self.detector is None and mentions != "given":
+        if self.detector is None or mentions == "given":
             _require_spans(documents, mentions)
         detected = [self._detects(document, mentions) for document in documents]
         encoded = self.encode([own.words for own in documents], threads) if self.encode else None
