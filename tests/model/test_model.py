@@ -2,9 +2,11 @@
 
 import json
 import pickle
+import queue
 import re
+import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count, islice
@@ -120,6 +122,27 @@ def test_a_prediction_does_not_depend_on_its_neighbours_or_on_threads(sample_mod
 def test_prediction_streams(sample_model, threads):
     endless = (TEST[0] for _ in count())
     assert next(sample_model.predict(endless, threads=threads)).id == TEST[0].id
+
+
+def test_an_interrupted_prediction_ends_the_work_of_its_threads(sample_model, monkeypatch):
+    started, errors, solve = threading.Event(), queue.Queue(), mtsp.Model._solve
+
+    def watched(*arguments):
+        started.set()
+        try:
+            errors.put(solve(*arguments))
+        except BaseException as error:
+            errors.put(error)
+
+    def documents():
+        yield spanned("[Dunmarrow] said [it] had met [the mayor]. " * 15_000)
+        started.wait()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(mtsp.Model, "_solve", watched)
+    with pytest.raises(KeyboardInterrupt):
+        next(sample_model.predict(documents(), threads=2))
+    assert isinstance(errors.get(timeout=60), CancelledError)
 
 
 def test_empty_documents_and_repeated_spans_pass(sample_model):

@@ -5,14 +5,14 @@ import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mtsp import _core
+from mtsp import _core, cancellation
 from mtsp.atomic import StrPath
 from mtsp.config import Config
 from mtsp.document import Document
@@ -128,6 +128,8 @@ class Model:
     def _rehearse(self) -> None:
         """Raises what the first prediction would, if the model's parts do not fit each other."""
         learned, corpus = self._learned, _core.Corpus()
+        if dict(learned.tasks).get(parts.MENTION) not in (None, (parts.DROP, parts.KEEP)):
+            raise ValueError("the task that keeps or drops mentions has other labels")
         document = from_text("Ada left. She won.", spans=[(0, 3), (10, 13)])
         view.append(corpus, document, ())
         batch = self._compiler.compile(corpus, [learned.classifiers], 1)
@@ -297,8 +299,7 @@ def _overlapped(
         yield from (analyse(group, 1) for group in groups)
         return
     lanes, pending = min(threads, _LANES), deque[Future[list[Document]]]()
-    executor = ThreadPoolExecutor(lanes)
-    try:
+    with cancellation.workers(lanes) as executor:
         for group in groups:
             # Usual batches share the threads. The last one and a long document may run alone.
             usual = _BATCH_TOKENS <= sum(map(_weight, group)) < 2 * _BATCH_TOKENS
@@ -309,8 +310,6 @@ def _overlapped(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _restore(contents: Contents, kb: KnowledgeBase | None) -> Model:

@@ -24,12 +24,19 @@ pub fn exception(error: Error) -> PyErr {
     }
 }
 
-/// Runs `work` without the GIL on a pool of `threads`, and stops it when Python has a signal.
+/// Fails after a signal, or on another thread than the main one after its caller has left.
+fn check_wanted(py: Python<'_>) -> PyResult<()> {
+    py.check_signals()?;
+    py.import("mtsp.cancellation")?.call_method0("check").map(drop)
+}
+
+/// Runs `work` without the GIL on a pool of `threads`, and stops it when it is no longer wanted.
 pub fn run<T: Send>(
     py: Python<'_>,
     threads: usize,
     work: impl FnOnce(&Pool) -> mtsp_core::Result<T> + Send,
 ) -> PyResult<T> {
+    check_wanted(py)?;
     py.detach(|| {
         let pool = &Pool::new(threads).map_err(exception)?;
         let (sender, receiver) = channel();
@@ -40,7 +47,7 @@ pub fn run<T: Send>(
                 match receiver.recv_timeout(Duration::from_millis(100)) {
                     Ok(result) => return result.map_err(exception),
                     Err(RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| py.check_signals()).inspect_err(|_| pool.stop())?;
+                        Python::attach(check_wanted).inspect_err(|_| pool.stop())?;
                     }
                     // The worker panicked, and leaving the scope raises that panic here.
                     Err(RecvTimeoutError::Disconnected) => {
