@@ -107,21 +107,21 @@ class Network(Section):
     """The principal components of the vectors that are kept."""
     pair_dimensions: Count = 96
     """Those that the projections of mentions, antecedents and entities read."""
-    hidden: Count = 64
+    hidden: Count = 96
     """The hidden units over a mention."""
-    pair_hidden: Count = 48
+    pair_hidden: Count = 80
     """Those over a mention and an antecedent or entity."""
-    rank: Count = 48
+    rank: Count = 80
     """The length of the two projections whose product those units read."""
     description: Annotated[int, Field(ge=1, le=256)] = 24
     """The word pieces that are read of an entity's name and description."""
     folds: Annotated[int, Field(ge=2, le=20)] = 3
     """One network is trained without each fold. Prediction takes their mean."""
-    epochs: Count = 8
+    epochs: Count = 10
     """The most epochs. The held-out fold picks among them."""
-    rate: Share = 0.001
-    decay: Annotated[float, Field(ge=0, le=1)] = 0.3
-    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.3
+    rate: Share = 0.0012
+    decay: Annotated[float, Field(ge=0, le=1)] = 1.0
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.45
 
 
 class Search(Section):
