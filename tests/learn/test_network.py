@@ -1,5 +1,3 @@
-from threading import Event
-
 import numpy as np
 import pytest
 
@@ -40,7 +38,7 @@ def test_gradients_are_those_of_finite_differences():
 
 
 def test_projections_find_the_target_that_resembles_the_mention():
-    weights = network.fit([twins(n) for n in range(8)], [twins(8)], 1, SETTINGS, [0], Event())
+    weights = network.fit([twins(n) for n in range(8)], [twins(8)], 1, SETTINGS, [0])
     choices, right = twins(9)
     picked = corrected([weights], choices).reshape(-1, 4).argmax(axis=1)
     assert right.reshape(-1, 4)[np.arange(96), picked].mean() > 0.85
@@ -49,5 +47,5 @@ def test_projections_find_the_target_that_resembles_the_mention():
 def test_a_network_that_only_harms_the_held_out_fold_corrects_nothing():
     choices, right = twins(8)
     contrary = network.Example(choices, np.arange(len(right)) % 4 == 0)
-    weights = network.fit([twins(0)], [contrary], 1, SETTINGS, [0], Event())
+    weights = network.fit([twins(0)], [contrary], 1, SETTINGS, [0])
     assert corrected([weights], choices) == pytest.approx(choices.scores, abs=1e-6)

@@ -214,7 +214,7 @@ def test_the_encoder_solves_what_words_alone_cannot(train, task, tmp_path):
 
 
 def test_later_stages_learn_from_networks_that_did_not_see_the_document(model, monkeypatch):
-    def marking(train, held_out, fixed, settings, seed, stop):
+    def marking(train, held_out, fixed, settings, seed):
         weights = dict(network.initial(train[0].choices, fixed, settings, np.random.default_rng()))
         seen[id(weights["trust"])] = {own.choices.mentions.tobytes() for own in train}
         return weights

@@ -1,12 +1,11 @@
 """Trains `model.network` by softmax over the options, in which any right option counts."""
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
-from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
+from mtsp import cancellation
 from mtsp.config import Network
 from mtsp.model.network import (
     RUN,
@@ -145,10 +144,9 @@ def fit(
     fixed: int,
     settings: Network,
     seed: Sequence[int],
-    stop: Event,
 ) -> Parameters:
     """RMSProp with dropout. The result is the running mean of the weights after the epoch that is
-    best on `held_out`, and corrects nothing if no epoch helps. Another thread may `stop` it.
+    best on `held_out`, and corrects nothing if no epoch helps.
     """
     rng, runs = np.random.default_rng(seed), _runs(train, _PIECE)
     weights = dict(initial(train[0].choices, fixed, settings, rng))
@@ -158,8 +156,7 @@ def fit(
     for _ in range(settings.epochs):
         order = rng.permutation(len(runs))
         for at in range(0, len(runs), _PIECES):
-            if stop.is_set():
-                raise CancelledError
+            cancellation.check()
             given, right = _gathered([runs[run] for run in order[at : at + _PIECES]])
             _drop(given.mentions, settings.dropout, rng)
             _drop(given.targets, settings.dropout, rng)

@@ -1,14 +1,12 @@
 """Learns the networks over an encoder's vectors, and scores each document without itself."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mtsp import _core
+from mtsp import _core, cancellation
 from mtsp.learn import network
 from mtsp.learn.checkpoints import Checkpoints, digest
 from mtsp.learn.progress import Progress, Step
@@ -110,7 +108,7 @@ def train_rescorer(
 ) -> tuple[Rescorer, _core.Batch]:
     """The rescorer, and the batch under networks that did not learn from each document."""
     tasks, settings, batch = reader.tasks, reader.settings, lessons.batch
-    folds, stop = min(settings.folds, len(batch)), Event()
+    folds = min(settings.folds, len(batch))
 
     def whiten() -> Contents:
         return Contents(arrays=whitening(lessons.prepared, settings.dimensions)._asdict())
@@ -123,27 +121,19 @@ def train_rescorer(
             right = right_options(tasks[task], options, lessons.gold[at][task])[places]
             (held_out if at % folds == fold else train).append(network.Example(choices, right))
         fixed = len(tasks[task].labels) or 1
-        return network.fit(train, held_out, fixed, settings, [seed, task, fold], stop)
+        return network.fit(train, held_out, fixed, settings, [seed, task, fold])
 
     def fit_all(task: int) -> Contents:
-        fitted = enumerate(executor.map(partial(fit, task), range(folds)))
-        return Contents(arrays={f"{fold}.{k}": own[k] for fold, own in fitted for k in NAMES})
+        with cancellation.workers(threads) as executor:
+            fitted = enumerate(executor.map(partial(fit, task), range(folds)))
+            return Contents(arrays={f"{fold}.{k}": own[k] for fold, own in fitted for k in NAMES})
 
     with one_blas_thread():
         white = Whitening(**checkpoints.get(f"{key} whitening", whiten).arrays)
-        questions = list(reader(white, lessons.prepared, lessons.described, batch))
-        networks, executor = [], ThreadPoolExecutor(threads)
-        try:
-            for at, task in enumerate(tasks):
-                progress(Step("networks", f"{task.name}, with {folds} folds", at, len(tasks)))
-                arrays = checkpoints.get(f"{key} networks {at}", partial(fit_all, at)).arrays
-                networks.append(
-                    tuple(
-                        {name: arrays[f"{fold}.{name}"] for name in NAMES} for fold in range(folds)
-                    )
-                )
-        finally:
-            stop.set()
-            executor.shutdown(cancel_futures=True)
+        questions, networks = list(reader(white, lessons.prepared, lessons.described, batch)), []
+        for at, task in enumerate(tasks):
+            progress(Step("networks", f"{task.name}, with {folds} folds", at, len(tasks)))
+            arrays = checkpoints.get(f"{key} networks {at}", partial(fit_all, at)).arrays
+            networks.append(tuple({k: arrays[f"{n}.{k}"] for k in NAMES} for n in range(folds)))
         unseen = [[[own[at % folds]] for own in networks] for at in range(len(batch))]
         return Rescorer(white, tuple(networks)), rescored(batch, tasks, iter(questions), unseen)

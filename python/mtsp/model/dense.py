@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document
+from mtsp.model import encoder
 from mtsp.model.encoder import Encoded, Vectors
 from mtsp.model.network import Choices, Flags, Floats, Places
 
@@ -127,9 +128,6 @@ def mentions(
     """`described` has the rows of `Compiler.describe`."""
     heads, forms, numbers = described.T
     spans = np.array([(m.start, m.end) for m in document.mentions], np.intp).reshape(-1, 2)
-    means = vectors[heads]
-    for at in np.flatnonzero(spans[:, 1] - spans[:, 0] > 1):
-        means[at] = vectors[spans[at, 0] : spans[at, 1]].mean(axis=0, dtype=np.float32)
     beside = np.clip(spans - np.array([1, 0], np.intp), 0, len(vectors) - 1)
     half = whitening._replace(matrix=whitening.matrix[:, : whitening.matrix.shape[1] // 2 + 1])
     lengths = _binned(spans[:, 1] - spans[:, 0], (2, 3, 5, 9))
@@ -140,7 +138,7 @@ def mentions(
         for start, end in ((head, head + 1), span)
     ]
     return Mentions(
-        whitening(np.stack([vectors[heads], means], axis=1)),
+        whitening(np.stack([vectors[heads], encoder.means(vectors, *spans.T)], axis=1)),
         half(vectors[beside]),
         4 * _columns(_one_of(forms, _FORMS), _one_of(numbers, _NUMBERS), lengths),
         heads,

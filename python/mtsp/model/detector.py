@@ -22,8 +22,8 @@ LABELLED = ("upos", "xpos", "relations")
 
 _ARRAYS = {"keys": np.uint64, "values": np.int8, "scales": np.float32}
 _FIELDS = attrgetter(*(field.name for field in fields(Mention)))
-_SPREAD = 32
-"""The root mean square of a word's vector as the core takes it, at eight bits a value."""
+_SPREAD = 25
+"""The mean absolute value of a word's vector as the core takes it, at eight bits a value."""
 
 Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
 """The core's form of a document's labels, governors (a root's is itself) and mentions."""
@@ -167,7 +167,8 @@ def core_texts(
                 f"the vectors of document {document.id!r} are not {shape[0]} by {width} "
                 "finite numbers"
             )
-        sizes = np.sqrt(np.square(matrix).mean(axis=1, keepdims=True)) + 1e-12
+        # Not the root mean square: in some encoders a few huge values would make up most of it.
+        sizes = np.abs(matrix).mean(axis=1, keepdims=True) + 1e-12
         rounded = np.rint(matrix * (_SPREAD / sizes)).clip(-127, 127).astype(np.int8)
         texts.append((document.words, document.sentence_starts, rounded.tobytes()))
     return texts

@@ -3,19 +3,23 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mtsp import cancellation
 from mtsp.errors import ModelError
 
 Vectors = NDArray[np.float16]
 Places = NDArray[np.intp]
+Result = TypeVar("Result")
+_Window = tuple[Vectors, Places, NDArray[np.uint32]]
+"""The vectors of the kept pieces, the number of entries of each word, and those entries."""
 
 WINDOW = 256
 """Word pieces in one window."""
@@ -68,6 +72,8 @@ class _Pieces(NamedTuple):
     first: Places
     end: Places
     """For each word, its first piece and the end of its last."""
+    is_wordy: NDArray[np.bool_]
+    """Whether it has a letter or digit. Attention from and to other words is not kept."""
 
 
 def is_folder(name: str) -> bool:
@@ -125,12 +131,12 @@ def windows(length: int) -> Iterator[tuple[int, int, int, int]]:
         kept = keep_end
 
 
-def _means(rows: Vectors, first: Places, end: Places) -> Vectors:
+def means(rows: Vectors, first: Places, end: Places) -> Vectors:
     """The mean of each range of rows."""
-    means = rows[first]
+    result = rows[first]
     for at in np.flatnonzero(end - first > 1):
-        means[at] = rows[first[at] : end[at]].mean(axis=0, dtype=np.float32)
-    return means
+        result[at] = rows[first[at] : end[at]].mean(axis=0, dtype=np.float32)
+    return result
 
 
 class Encoder:
@@ -210,58 +216,45 @@ class Encoder:
         offsets = np.array(encoding.offsets, np.intp).reshape(-1, 2)
         bounds = np.cumsum([0, *map(len, spaced)])
         first = np.minimum(np.searchsorted(offsets[:, 1], bounds[:-1], "right"), len(ids) - 1)
-        return _Pieces(
-            ids, first, np.maximum(np.searchsorted(offsets[:, 0], bounds[1:]), first + 1)
-        )
+        end = np.maximum(np.searchsorted(offsets[:, 0], bounds[1:]), first + 1)
+        return _Pieces(ids, first, end, np.array([any(map(str.isalnum, w)) for w in words], bool))
+
+    def _window(self, pieces: _Pieces, window: tuple[int, int, int, int]) -> _Window:
+        start, end, keep, keep_end = window
+        vectors, attention = self._run(pieces.ids[start:end])
+        kept = vectors[keep - start : keep_end - start].astype(np.float16)
+        words = np.arange(*np.searchsorted(pieces.first, [keep, keep_end]))
+        if not attention:
+            return kept, np.zeros(len(words), np.intp), np.empty(0, np.uint32)
+        owners = np.searchsorted(pieces.end[:-1], np.arange(start, end), "right")
+        distances = owners - words[:, None]
+        wanted = pieces.is_wordy[words, None] & pieces.is_wordy[owners]
+        wanted &= (distances != 0) & (np.abs(distances) < _REACH)
+        places = pieces.first[words] - start
+        weights = np.hstack([layer.transpose(1, 0, 2)[places] for layer in attention])
+        found = np.flatnonzero((weights >= FAINT) & wanted[:, None])
+        word, head, piece = np.unravel_index(found, weights.shape)
+        levels = np.rint(255 * weights[word, head, piece]).astype(np.intp)
+        entries = (distances[word, piece] + _REACH) << 20 | head << 8 | levels
+        return kept, np.bincount(word, minlength=len(words)), entries.astype(np.uint32)
 
     def encode(self, texts: Sequence[Sequence[str]], threads: int = 1) -> list[Encoded]:
         """Each list of words, read in overlapping windows."""
-        pieces = [self._pieces(words) for words in texts]
-        rows = [np.empty((len(own.ids), self.width), np.float16) for own in pieces]
-        wordy = [np.array([any(map(str.isalnum, w)) for w in words], bool) for words in texts]
-
-        def read(job: tuple[int, int, int, int, int]) -> tuple[Places, NDArray[np.uint32]]:
-            text, start, end, keep, keep_end = job
-            ids, first, last = pieces[text]
-            vectors, attention = self._run(ids[start:end])
-            rows[text][keep:keep_end] = vectors[keep - start : keep_end - start]
-            words = np.arange(*np.searchsorted(first, [keep, keep_end]))
-            if not attention:
-                return np.zeros(len(words), np.intp), np.empty(0, np.uint32)
-            owners = np.minimum(
-                np.searchsorted(last, np.arange(start, end), "right"), len(last) - 1
-            )
-            distances = owners - words[:, None]
-            wanted = wordy[text][words, None] & wordy[text][owners] & (distances != 0)
-            floors = np.where(
-                wanted & (np.abs(distances) < _REACH), np.float32(FAINT), np.float32(2)
-            )
-            places = first[words] - start
-            weights = np.hstack([layer.transpose(1, 0, 2)[places] for layer in attention])
-            found = np.flatnonzero(weights >= floors[:, None])
-            word, head, piece = np.unravel_index(found, weights.shape)
-            levels = np.rint(255 * weights[word, head, piece]).astype(np.intp)
-            entries = (distances[word, piece] + _REACH) << 20 | head << 8 | levels
-            return np.bincount(word, minlength=len(words)), entries.astype(np.uint32)
-
-        jobs = [
-            [(text, *window) for window in windows(len(own.ids) if len(own.first) else 0)]
-            for text, own in enumerate(pieces)
-        ]
-        results = []
-        executor = ThreadPoolExecutor(threads)
-        try:
-            answers = [executor.map(read, own) for own in jobs]
-            for own, vectors, answer in zip(pieces, rows, answers, strict=True):
-                counts, entries = zip(
-                    (np.zeros(1, np.intp), np.empty(0, np.uint32)), *answer, strict=True
-                )
-                starts = np.cumsum(np.concatenate(counts))
+        split, results = [self._pieces(words) for words in texts], []
+        start = np.empty((0, self.width), np.float16), np.zeros(1, np.intp), np.empty(0, np.uint32)
+        with cancellation.workers(threads) as executor:
+            answers = [
+                executor.map(partial(self._window, own), windows(len(own.ids)))
+                if len(own.first)
+                else ()
+                for own in split
+            ]
+            for own, answer in zip(split, answers, strict=True):
+                columns = zip(start, *_awaited(answer), strict=True)
+                vectors, counts, entries = map(np.concatenate, columns)
                 results.append(
-                    Encoded(_means(vectors, own.first, own.end), starts, np.concatenate(entries))
+                    Encoded(means(vectors, own.first, own.end), counts.cumsum(), entries)
                 )
-        finally:
-            executor.shutdown(cancel_futures=True)
         return results
 
     def summarise(self, texts: Sequence[tuple[str, str]], limit: int, threads: int = 1) -> Vectors:
@@ -283,12 +276,18 @@ class Encoder:
             vectors, _ = self._run(rows[at])
             result[at] = vectors[: len(split[at][0]) or 1].mean(axis=0), vectors.mean(axis=0)
 
-        executor = ThreadPoolExecutor(threads)
-        try:
-            list(executor.map(read, range(len(rows))))
-        finally:
-            executor.shutdown(cancel_futures=True)
+        with cancellation.workers(threads) as executor:
+            _awaited(executor.map(read, range(len(rows))))
         return result
+
+
+def _awaited(results: Iterable[Result]) -> list[Result]:
+    """The results of other threads, for as long as anyone waits for this one."""
+    done = []
+    for result in results:
+        cancellation.check()
+        done.append(result)
+    return done
 
 
 def _checksum(files: Sequence[Path]) -> str:
