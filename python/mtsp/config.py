@@ -219,14 +219,16 @@ class Pruner(Section):
 class PruneAndScore(Section):
     """Prune-and-Score coreference."""
 
-    b: Count | Literal["all"] = 3
+    b: Count | Literal["all"] = 4
     """The actions that the pruner keeps. With `all` there is no pruner: only scoring."""
     iterations: Count = 1
     """How often the states that the learned policy reaches join the training data."""
-    rehearsal: Share = 0.25
+    rehearsal: Share = 0.3
     """The policies that only collect states have this share of the trees, at a higher rate."""
+    bias: Annotated[float, Field(ge=-100, le=100)] = 0.3
+    """What the scorer adds to every MERGE, as a missed link costs more than a spurious one."""
     pruner: Ranker = Ranker(depth=4, rounds=16, leaf=5, ridge=20)
-    scorer: Ranker = Ranker(depth=6, rounds=120, rate=0.1, leaf=5, ridge=20, sample=0.4)
+    scorer: Ranker = Ranker(depth=6, rounds=100, rate=0.15, leaf=5, ridge=20, sample=0.4)
 
 
 class Config(Section):

@@ -24,7 +24,9 @@ PAIRWISE = {
     "lambdarank_normalization": False,
     "lambdarank_score_normalization": False,
 }
-_BINS = 64
+_BINS = 32
+_SKETCHED = 10_000
+"""At most this many rows decide the bins. With all, that takes as long as forty trees."""
 
 
 def rank(
@@ -44,7 +46,11 @@ def rank(
     """
     import xgboost
 
-    data = xgboost.QuantileDMatrix(rows, relevance, base_margin=margins, max_bin=_BINS, nthread=1)
+    some = np.random.default_rng(seed).permutation(len(relevance))[:_SKETCHED]
+    bins = xgboost.QuantileDMatrix(rows[np.sort(some)], max_bin=_BINS, nthread=1)
+    data = xgboost.QuantileDMatrix(
+        rows, relevance, base_margin=margins, ref=bins, max_bin=_BINS, nthread=1
+    )
     data.set_group(sizes)
     parameters = {
         "max_depth": settings.depth,

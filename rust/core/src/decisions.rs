@@ -140,12 +140,6 @@ impl Example {
             // A link's score sums over its queries, and very low scores are raised to a floor.
             parts.extend((rest.abs() > 1e-3).then_some(("other queries, and the floor", rest)));
         }
-        // Only Prune-and-Score decides without a stage. Its trees are not a sum over templates.
-        if stage.is_none() && !self.conditional[task].is_empty() {
-            let margin = self.conditional[task][chosen] - self.conditional[task][rival];
-            let rest = margin - parts.iter().map(|part| part.1).sum::<f32>();
-            parts.extend(rest.is_finite().then_some(("entity features", rest)));
-        }
         parts.sort_by_key(|part| part.0);
         let sums = parts
             .chunk_by(|a, b| a.0 == b.0)

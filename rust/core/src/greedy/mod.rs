@@ -22,6 +22,9 @@ use row::Row;
 use state::{Move, State};
 use truth::Truth;
 
+/// The highest log-probability that a pruned action keeps.
+const PRUNED: f32 = -4.0;
+
 /// The two rankers. An absent one leaves the classifier's order as it is.
 #[derive(Clone)]
 pub struct Policy {
@@ -95,6 +98,20 @@ fn taken(example: &Example, state: &State, moves: &[Move]) -> usize {
     moves.iter().position(|own| own.cluster == cluster).unwrap_or(0)
 }
 
+/// For each of the mention's antecedent options: the softmax of the actions' scores, shared among
+/// an action's options as the classifier shares it.
+fn log_probabilities(state: &State, moves: &[Move], scores: &[f32]) -> impl Iterator<Item = f32> {
+    let (task, most) = (state.evidence.antecedents, scores[best(scores)]);
+    let total = most + scores.iter().map(|score| (score - most).exp()).sum::<f32>().ln();
+    state.options().map(move |option| {
+        let cluster = state.cluster_of(task.values[option] as usize);
+        let at = moves.iter().position(|own| own.cluster == cluster).unwrap_or(0);
+        let before = moves[at].probability.max(f32::MIN_POSITIVE).ln();
+        let after = if scores[at].is_finite() { scores[at] - total } else { before.min(PRUNED) };
+        after + (task.scores[option] - before).min(0.0)
+    })
+}
+
 /// Takes the best action by the gold clusters at every mention.
 pub fn oracle(example: &Example) -> Result<Example> {
     let mut truth = Truth::new(example);
@@ -119,23 +136,25 @@ impl Policy {
         Ok(kept)
     }
 
-    /// The example with the clusters that the policy finds.
+    /// The example with the clusters that the policy finds, and with the scorer's log-probabilities
+    /// in the place of the classifier's, so that a later search knows why they were chosen.
     pub fn run(&self, example: &Example) -> Result<Example> {
-        let (mut row, mut conditional) = (Row::default(), Vec::new());
+        let (mut row, mut options, mut conditional) = (Row::default(), Vec::new(), Vec::new());
         let mut result = walk(example, |state, moves| {
-            let kept = self.prune(state, moves, &mut row)?;
             let mut scores = vec![f32::NEG_INFINITY; moves.len()];
-            for &at in &kept {
-                scores[at] = rank(self.scorer.as_ref(), state.describe(moves, at, true, &mut row))?;
-                scores[at] += if at == 0 { 0.0 } else { self.bias };
+            for at in self.prune(state, moves, &mut row)? {
+                let score = rank(self.scorer.as_ref(), state.describe(moves, at, true, &mut row))?;
+                scores[at] = if at == 0 { score } else { score + self.bias };
             }
             let first = conditional.len();
             conditional.resize(first + state.options().len(), f32::NEG_INFINITY);
             moves.iter().zip(&scores).for_each(|(own, &s)| conditional[first + own.choice] = s);
+            options.extend(log_probabilities(state, moves, &scores));
             Ok(best(&scores))
         })?;
         if let Some(task) = example.problem.antecedent {
             result.conditional[task] = Arc::new(conditional);
+            Arc::make_mut(&mut result.problem).rescore(task, options);
         }
         Ok(result)
     }
@@ -169,7 +188,7 @@ impl Policy {
         Ok(all)
     }
 
-    /// The errors of an output that [`Policy::run`] made.
+    /// The errors of an output that [`Policy::run`] made, in the problem that it was given.
     pub fn errors(&self, example: &Example) -> Result<Errors> {
         let (mut truth, mut row, mut errors) =
             (Truth::new(example), Row::default(), Errors::default());
