@@ -29,6 +29,10 @@ VARIANTS = {
         "features": {"groups": ["words", "syntax", "clusters"]},
         "svm": {"loss": "bcubed", "c": 0.1, "rounds": 1},
     },
+    "prune-and-score": {"arch": "prune-and-score"},
+    "from prune-and-score": {"start": "prune-and-score"},
+    "agnostic": {"pruning": "agnostic", "alpha": 0.5},
+    "sensitive": {"pruning": "sensitive", "start": "stsp"},
     "paper": {"config": "paper", "features": {"bits": 14}, "beam": 3},
 }
 

@@ -26,7 +26,7 @@ PAIRWISE = {
 }
 _BINS = 32
 _SKETCHED = 10_000
-"""At most this many rows decide the bins. With all, that takes as long as forty trees."""
+"""At most this many dense rows decide the bins. With all, that takes longer than many trees."""
 
 
 def rank(
@@ -46,8 +46,10 @@ def rank(
     """
     import xgboost
 
-    some = np.random.default_rng(seed).permutation(len(relevance))[:_SKETCHED]
-    bins = xgboost.QuantileDMatrix(rows[np.sort(some)], max_bin=_BINS, nthread=1)
+    bins = None
+    if isinstance(rows, np.ndarray):  # A sample would miss the rare features of a sparse matrix.
+        some = np.random.default_rng(seed).permutation(len(rows))[:_SKETCHED]
+        bins = xgboost.QuantileDMatrix(rows[np.sort(some)], max_bin=_BINS, nthread=1)
     data = xgboost.QuantileDMatrix(
         rows, relevance, base_margin=margins, ref=bins, max_bin=_BINS, nthread=1
     )

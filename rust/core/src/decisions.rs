@@ -108,7 +108,8 @@ impl Example {
         let rival = self.rival(&problem.clusters(&self.output), mention, task).unwrap_or(chosen);
         let (mut parts, mut scale) = (Vec::new(), f32::from(stage.is_none()));
         // What the classifier's scores contribute, less what its features have accounted for.
-        let mut rest = scale * (own.scores[chosen] - own.scores[rival]);
+        let scores = self.option_scores(task);
+        let mut rest = if stage.is_none() { scores[chosen] - scores[rival] } else { 0.0 };
         if let Some(stage) = stage {
             let mut other = self.output.clone();
             other.apply(Action { mention, task, choice: rival - own.starts[mention] });
@@ -137,8 +138,13 @@ impl Example {
                     parts.push((name, part));
                 });
             }
-            // A link's score sums over its queries, and very low scores are raised to a floor.
-            parts.extend((rest.abs() > 1e-3).then_some(("other queries, and the floor", rest)));
+            // A link's score sums over its queries, Prune-and-Score adds its trees to an
+            // antecedent's, and very low scores are raised to a floor.
+            let name = match own.kind {
+                Kind::Antecedent => "rankers, and the floor",
+                _ => "other queries, and the floor",
+            };
+            parts.extend((rest.is_finite() && rest.abs() > 1e-3).then_some((name, rest)));
         }
         parts.sort_by_key(|part| part.0);
         let sums = parts

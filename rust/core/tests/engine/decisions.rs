@@ -27,7 +27,7 @@ proptest! {
             let margins: Vec<f32> = margins.collect();
             prop_assert!(margins.iter().any(|m| (m - total).abs() < 3e-3), "{total}, {margins:?}");
             if Some(task) == problem.antecedent && !recipe.features {
-                prop_assert!(parts.iter().all(|part| part.0 != "other queries, and the floor"));
+                prop_assert!(parts.iter().all(|part| part.0 != "rankers, and the floor"));
             }
         }
     }
