@@ -9,7 +9,7 @@ import xgboost
 from scipy.sparse import csr_matrix
 
 import mtsp
-from mtsp import _core
+from mtsp import _core, sample
 from mtsp.errors import ConfigError, MtspWarning
 from mtsp.learn import preferences
 from mtsp.learn.checkpoints import Checkpoints
@@ -202,3 +202,16 @@ def test_contradictory_options_are_refused_before_a_document_is_read(options):
     with pytest.raises(ConfigError):
         train(documents, **options)
     assert next(documents) is TRAIN[0]
+
+
+def test_new_scores_keep_the_masks_and_start_from_the_best_allowed_options():
+    documents, random = list(mtsp.read(sample.DEV))[:2], np.random.default_rng(0)
+    config = mtsp.Config().changed({"tasks": ["type"], "features": {"bits": 12}})
+    batch = compile_corpus(documents, [], None, config, threads=1, checkpoints=Checkpoints())
+    batch = batch.train.batch
+    counts = batch.classified(0)[0]
+    scores = -random.random((len(counts), counts[0]), np.float32)
+    masks = scores < scores.max(axis=1, keepdims=True)
+    rescored = batch.masked(masks.ravel()).rescored([(0, scores.ravel())])
+    assert np.array_equal(rescored.masks(), masks.ravel())
+    assert np.array_equal(rescored.values(0), scores.argsort(axis=1)[:, -2])

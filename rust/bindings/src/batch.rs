@@ -3,7 +3,7 @@
 use mtsp_core::Error;
 use mtsp_core::decisions::{Explanation, SUPPORT};
 use mtsp_core::example::{Example, Stage};
-use mtsp_core::problem::{Costs, Loss, Problem, Scope};
+use mtsp_core::problem::{Costs, Loss, Problem, Scope, best};
 use mtsp_core::search::Settings;
 use mtsp_core::sparse::{Sparse, table_length};
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
@@ -300,7 +300,7 @@ impl PyBatch {
         ))
     }
 
-    /// The problems with other log-probabilities for some tasks, at their new best outputs.
+    /// The problems with other log-probabilities for some tasks, at the best allowed outputs.
     fn rescored(&self, scores: Vec<(usize, PyReadonlyArray1<f32>)>) -> PyResult<Self> {
         let mut problems: Vec<Problem> =
             self.examples.iter().map(|own| (*own.problem).clone()).collect();
@@ -319,15 +319,18 @@ impl PyBatch {
                 problem.rescore(task, own);
             }
         }
-        let examples = problems.into_iter().zip(&self.examples);
-        Ok(Self {
-            examples: examples
-                .map(|(problem, old)| Example {
-                    source: old.source.clone(),
-                    ..Example::new(problem, old.gold.clone())
-                })
-                .collect(),
-        })
+        let examples = problems.into_iter().zip(&self.examples).map(|(problem, old)| {
+            let output = problem.output(|task, options| {
+                let score = |option: usize| match &old.allowed {
+                    Some(allowed) if !allowed[task][option] => f32::NEG_INFINITY,
+                    _ => problem.tasks[task].scores[option],
+                };
+                best(&options.map(score).collect::<Vec<_>>())
+            });
+            let (allowed, source) = (old.allowed.clone(), old.source.clone());
+            Example { output, allowed, source, ..Example::new(problem, old.gold.clone()) }
+        });
+        Ok(Self { examples: examples.collect() })
     }
 
     /// The value that came second, and what each template gave the chosen one over it.
