@@ -2,7 +2,8 @@
 
     python scripts/distil_lexicon.py WIKIPEDIA_SAMPLE --out python/mtsp/bundled/lexicon.bin
 
-The sample only decides which words are common. The layout is that of rust/core/src/lexicon.rs.
+The sample decides which words are common and which are given names, and teaches a regression the
+gender of such names. The layout is that of rust/core/src/lexicon.rs.
 """
 
 import argparse
@@ -21,9 +22,57 @@ from mtsp.model.encoder import Encoder
 WORDS = 44_000
 WIDTH = 128
 CLASSES = (40, 300, 2000)
+GIVEN_NAME = 256
 MASCULINE = "he him man boy father brother mr john james robert david ahmed carlos ivan pierre omar"
 FEMININE = "she her woman girl mother sister mrs mary linda susan sarah fatima maria olga anne mei"
+LIFE = re.compile(
+    r"\([^()]*(?:\bborn\b|\d{4} ?[–-] ?[^()]*\d{4})[^()]*\)[^.]* (?:is|was) (?:an?|the) "
+)
+WOMAN = re.compile(r"\b(?:actress|she|her|female|\w*wom[ae]n|daughter|wife|queen|soprano)\b", re.I)
+MAN = re.compile(r"\b(?:actor|he|his|male|son|king|bishop|baseball|football\w*|\w+sman)\b", re.I)
 Matrix = NDArray[np.float32]
+
+
+def given_names(sample: Path) -> dict[str, tuple[int, int]]:
+    """The words that mostly begin the titles of people, with the counts of men and of women.
+
+    Few entities have a description that shows a person, so a title also counts as a person's if
+    it ends in a word that mostly ends such titles.
+    """
+    rows = []
+    with lzma.open(sample / "entities.tsv.xz", "rt", encoding="utf-8") as lines:
+        for line in lines:
+            title, *_, description = line.rstrip("\n").split("\t")
+            words = title.partition("_(")[0].lower().split("_")
+            if len(words) > 1 and words[0].isalpha() and len(words[0]) > 1:
+                rows.append((words[0], words[-1], description, bool(LIFE.search(description))))
+
+    def mostly(pairs: list[tuple[str, bool]], least: int, share: float) -> list[str]:
+        totals, hits = Counter(w for w, _ in pairs), Counter(w for w, hit in pairs if hit)
+        return [w for w, count in hits.items() if count >= max(least, share * totals[w])]
+
+    surnames = set(mostly([(last, person) for _, last, text, person in rows if text], 1, 0.3))
+    described = mostly([(first, person) for first, _, text, person in rows if text], 2, 0.5)
+    others = mostly([(first, last in surnames) for first, last, _, _ in rows], 2, 0.4)
+    lives = [(first, text) for first, _, text, person in rows if person]
+    women = Counter(first for first, text in lives if WOMAN.search(text))
+    men = Counter(first for first, text in lives if MAN.search(text) and not WOMAN.search(text))
+    return {word: (men[word], women[word]) for word in [*described, *others]}
+
+
+def name_genders(names: dict[str, tuple[int, int]], vectors: Matrix) -> NDArray[np.intp]:
+    """From 0 to 6, by ridge regression on a name's vector and its last letters."""
+    men, women = np.array(list(names.values())).T
+    endings = sorted({name[-size:] for name in names for size in (1, 2)})
+    spelling = np.array([[name.endswith(ending) for ending in endings] for name in names])
+    inputs = np.hstack([4 * vectors, spelling])
+    # The sample has far more men, so each sex gets the same total weight.
+    signs = np.sign(women * 2 - men)
+    weights = np.where(signs > 0, 1 / (signs > 0).mean(), 1 / (signs < 0).mean()) * abs(signs)
+    gram = inputs.T @ (inputs * weights[:, None]) + 30 * np.eye(inputs.shape[1])
+    lean = inputs @ np.linalg.solve(gram, inputs.T @ (weights * signs))
+    lean = (2 * lean + signs * np.log1p(men + women)) / (2 + np.log1p(men + women))
+    return np.digitize(lean, [-0.6, -0.35, -0.1, 0.1, 0.35, 0.6])
 
 
 def common_words(sample: Path, encoder: Encoder) -> list[str]:
@@ -60,7 +109,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     encoder = Encoder(arguments.encoder, last=True)
-    words = common_words(arguments.sample, encoder)
+    names = given_names(arguments.sample)
+    words = list(dict.fromkeys([*common_words(arguments.sample, encoder), *names]))
     encoded = encoder.encode([[word] for word in words])
     full = unit(np.concatenate([own.vectors for own in encoded], dtype=np.float32))
     full -= full.mean(axis=0)
@@ -76,6 +126,9 @@ def main() -> None:
 
     lean = full @ (centre(FEMININE) - centre(MASCULINE))
     gender = np.digitize(lean / lean.std(), [-2.5, -1.5, -0.7, 0.7, 1.5, 2.5])
+    places = {word: at for at, word in enumerate(words)}
+    named = [places[name] for name in names]
+    gender[named] = name_genders(names, full[named]) + GIVEN_NAME
     columns = [classes(unit(whitened * scales), count) for count in CLASSES]
     keys = np.array([_core.word_key(word) for word in words], dtype="<u8")
     order = np.argsort(keys)

@@ -96,7 +96,6 @@ def train_detector(
 
 NIL: int
 UNKNOWN: int
-MAX_TASKS: int
 MAX_LABELS: int
 FIRST_PASS_BITS: int
 PADDING: int
@@ -139,6 +138,7 @@ class Compiler:
         seed: int,
         threads: int,
     ) -> list[Weights]: ...
+    def prior(self) -> Weights: ...
     def profile(
         self, corpus: Corpus, classifiers: tuple[Weights, Sequence[Weights]]
     ) -> dict[str, float]: ...

@@ -27,6 +27,7 @@ Group = Literal[
     "speakers",
     "modifiers",
     "chains",
+    "constraints",
     "lexicon",
     "aliases",
     "context",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 
 import pytest
 
@@ -86,13 +87,37 @@ def test_the_command_writes_a_page(cli, tmp_path):
         ),
         (
             "Tomas Lindqvist said he was pleased. Lindqvist has led Norvik since 2015.",
-            {"Tomas Lindqvist": "P4", "he": "P4", "Lindqvist": "P4"},
+            {"Tomas Lindqvist": "P4", "he": "P4", "Lindqvist": "P4", "Norvik": "C1"},
         ),
     ],
 )
 def test_it_links_invented_entities_and_their_pronouns(linker, text, links):
     found = {mention.text: mention.link for mention in linker(text).mentions}
     assert {text: found[text] for text in links} == links
+
+
+def test_the_knowledge_base_types_a_name_that_misleads(linker):
+    assert linker("Marta Kovac sued Quillon Foods.").mentions[1].type == "organization"
+
+
+@pytest.mark.parametrize(
+    ("text", "chain"),
+    [
+        ("Omar Haddad met Marta Kovac in Berlin. She was late.", ["Marta Kovac", "She"]),
+        ("Marta Kovac thanked Omar Haddad. He was late.", ["Omar Haddad", "He"]),
+        ('"I am leaving," Omar said. "My train is late."', ["I", "Omar", "My"]),
+        ("Anna Berg sings in a choir. Tomas Berg audits the books.", ["Anna Berg"]),
+    ],
+)
+def test_it_keeps_to_gender_quotation_and_names(model, text, chain):
+    assert chain in chains(model(text))
+
+
+def test_decomposed_accents_and_emoji_change_no_entity(model):
+    text = "Zoë Müller flew to Malmö. She loved it."
+    decorated = model(f"🎉 {unicodedata.normalize('NFD', text)} 🎉")
+    composed = [[unicodedata.normalize("NFC", own) for own in chain] for chain in chains(decorated)]
+    assert composed == chains(model(text))
 
 
 class TestAwkwardTexts:

@@ -59,6 +59,8 @@ class Compiled:
     train: Split
     dev: Split
     """The training documents again, where there are no others."""
+    prior: _core.Weights
+    """The weights from which each scoring function starts."""
     rescorer: Rescorer | None = None
 
     def answers(self, split: Split, batch: _core.Batch) -> list[Document]:
@@ -203,5 +205,6 @@ def compile_corpus(
     train_split = Split(train, inputs.train, batch)
     dev_split = Split(dev, inputs.dev, dev_batch) if dev else train_split
     return Compiled(
-        key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split, rescorer
+        *(key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split),
+        *(compiler.prior(), rescorer),
     )

@@ -13,13 +13,10 @@ from mtsp.learn.checkpoints import Checkpoints, digest
 from mtsp.learn.compiled import Compiled, folds
 from mtsp.learn.oracle import LocalOracle, Loss, Oracle, OracleFactory
 from mtsp.learn.progress import Progress, Step, silent
-from mtsp.model import parts
 from mtsp.model.parts import Search, Stage
 from mtsp.model.storage import Contents
 
 _STACKING_FOLDS = 2
-# Below 1, so that the likeliest antecedent within a cluster still wins.
-_POOLING = 0.8
 
 
 class Position(NamedTuple):
@@ -69,9 +66,8 @@ class Learner:
 
     def prior(self, free: Sequence[int], visible: Sequence[int] = ()) -> Stage:
         """The untrained stage, which agrees with the classifiers if it sees their scores."""
-        scales = [float(task in self.everything) for task in range(_core.MAX_TASKS)]
-        weights = parts.table(self.config.features.scoring_bits, [*scales, _POOLING])
-        return Stage(weights, tuple(free), tuple(task for task in visible if task not in free))
+        others = tuple(task for task in visible if task not in free)
+        return Stage(self.compiled.prior, tuple(free), others)
 
     def predict(self, batch: _core.Batch, *stages: Stage, cycles: int = 1) -> _core.Batch:
         return batch.predict(stages, cycles, self.search, self.threads)

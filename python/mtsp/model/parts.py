@@ -60,10 +60,9 @@ class Alias(NamedTuple):
     documents: list[int]
 
 
-def table(bits: int, first: Sequence[float] = ()) -> _core.Weights:
-    """A table of weights that is zero but for its first entries."""
-    indices = np.arange(len(first), dtype=np.uint32)
-    return _core.Weights(2**bits + _core.PADDING, indices, np.array(first, dtype=np.float32))
+def table(bits: int) -> _core.Weights:
+    """A table of weights that are all zero."""
+    return _core.Weights(2**bits + _core.PADDING, np.zeros(0, np.uint32), np.zeros(0, np.float32))
 
 
 def compiler(

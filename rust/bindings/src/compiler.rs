@@ -160,6 +160,11 @@ impl PyCompiler {
         Ok(Self { inner: Compiler::new(settings, lexicon, kb, table).map_err(exception)?.into() })
     }
 
+    /// The weights from which a scoring function starts.
+    fn prior(&self) -> PyWeights {
+        PyWeights(self.inner.prior().into())
+    }
+
     fn fit_first_pass(
         &self,
         corpus: PyRef<PyCorpus>,

@@ -36,7 +36,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<greedy::PyPolicy>()?;
     module.add("NIL", mtsp_core::features::token::NONE)?;
     module.add("UNKNOWN", mtsp_core::problem::UNKNOWN)?;
-    module.add("MAX_TASKS", mtsp_core::problem::MAX_TASKS)?;
+
     module.add("MAX_LABELS", mtsp_core::sparse::MAX_WIDTH)?;
     module.add("FIRST_PASS_BITS", mtsp_core::compile::FIRST_PASS_BITS)?;
     module.add("PADDING", mtsp_core::sparse::table_length(0) - 1)?;

@@ -1,8 +1,8 @@
 //! Word classes and short static vectors, distilled from an encoder.
 //!
 //! The file is little-endian: `mtsplex1`, one `f32` scale for each dimension, then three columns
-//! with one item a word: its `u64` key, four `u16` (three classes and a gender), and its vector at
-//! four bits a dimension, the first half of the dimensions in the low bits.
+//! with one item a word: its `u64` key, three `u16` classes, a byte for its gender and one
+//! that is 1 for a given name, and its vector at four bits a dimension, the first half of the dimensions in the low bits.
 
 use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
@@ -26,6 +26,8 @@ pub struct Entry {
     pub classes: [u16; 3],
     /// From 0 (clearly masculine) through 3 (neither) to 6 (clearly feminine).
     pub gender: u8,
+    /// Whether it mostly begins the names of people.
+    pub given_name: bool,
 }
 
 /// Classes and vectors by word.
@@ -64,7 +66,10 @@ impl Lexicon {
         let rows = keys.as_chunks().0.iter().zip(classes.as_chunks::<8>().0).zip(0..);
         let entries = rows.map(|((key, b), row)| {
             let classes = [0, 2, 4].map(|at| u16::from_le_bytes([b[at], b[at + 1]]));
-            (u64::from_le_bytes(*key), Entry { row, classes, gender: b[6].min(6) })
+            (
+                u64::from_le_bytes(*key),
+                Entry { row, classes, gender: b[6].min(6), given_name: b[7] == 1 },
+            )
         });
         Ok(Self { entries: entries.collect(), scales, vectors: vectors.as_chunks().0.to_vec() })
     }

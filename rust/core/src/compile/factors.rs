@@ -85,8 +85,10 @@ pub fn join(
     let Some(antecedents) = problem.antecedent.map(|task| &options[task].0) else { return };
     let classes;
     (classes, problem.classes) = inter::link_classes(analysis, antecedents);
-    let kb =
-        entities.map(|entities| entities.kb).filter(|_| analysis.groups.has(Group::Relatedness));
+    let kb = entities
+        .as_ref()
+        .map(|entities| entities.kb)
+        .filter(|_| analysis.groups.has(Group::Relatedness));
     for (task, own) in tasks.iter().enumerate() {
         let layout = layout.of_task(&own.name);
         let (width, ends) = match own.kind {
@@ -107,8 +109,14 @@ pub fn join(
         };
         let agreement = problem.push_block(inter::agreement(&classes, width, layout));
         let (choices, supports) = &options[task];
-        let beliefs = (own.kind == Kind::Candidate)
-            .then(|| problem.push_block(inter::beliefs(analysis, choices, supports, layout)));
+        let beliefs = (own.kind == Kind::Candidate).then(|| {
+            problem.push_block(inter::beliefs(
+                analysis,
+                (choices, supports),
+                entities.as_deref_mut(),
+                layout,
+            ))
+        });
         problem.edges.push(Edge { task, agreement, beliefs, ends });
     }
 }

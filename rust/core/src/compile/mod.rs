@@ -3,6 +3,7 @@
 mod factors;
 mod fit;
 mod links;
+mod prior;
 mod profile;
 mod stacked;
 

@@ -15,7 +15,7 @@ const NEARBY: usize = 500;
 pub struct Word {
     /// Its letters in lower case.
     pub form: u64,
-    /// Its runs of capitals, small letters, digits and marks.
+    /// Its runs of capitals, small letters, digits and marks, and whether it is a given name.
     pub shape: u64,
     /// Its last one to four letters.
     pub suffixes: [u64; 4],
@@ -68,6 +68,9 @@ impl Word {
             let last_part = || composed.rsplit_once('-').and_then(|(_, part)| find(part));
             find(&composed).or_else(last_part).or_else(|| lexicon.get_unaccented(&composed))
         });
+        if composed.starts_with(char::is_uppercase) && entry.is_some_and(|entry| entry.given_name) {
+            shape = mix(shape, 1);
+        }
         Self {
             form: of(&letters),
             shape,

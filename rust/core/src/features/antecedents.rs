@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::mention::{Kind, Mention};
 use super::pair::{MATCHES, Match};
-use super::{Analysis, Choices, Group, bucket, tenths};
+use super::{Analysis, Choices, Group, bucket, constraints, tenths};
 use crate::sparse::{feature, key};
 
 /// How many of the latest mentions with one key the index offers.
@@ -71,6 +71,9 @@ fn pair(
         let (voicing, naming) = (analysis.voicing(at, other), analysis.naming(at, other));
         feature!(rows, "forms, voices", form, earlier.form, voicing);
         feature!(rows, "forms, naming", form, earlier.form, naming);
+        if analysis.groups.has(Group::Constraints) {
+            constraints::speaker(analysis, at, other, rows);
+        }
     }
     if analysis.groups.has(Group::Lexicon) && !earlier.kind.is_pronoun() {
         if mention.kind.is_pronoun() {

@@ -23,6 +23,10 @@ pub struct Chain {
     pub numbers: [u32; 4],
     /// A bit for each form that a member has.
     pub forms: u32,
+    /// The sum of the members' leanings.
+    pub leaning: f32,
+    /// Whether a member shows a single person.
+    pub human: bool,
     /// The number of members that are subjects.
     pub subjects: u32,
     /// The first heads.
@@ -44,6 +48,8 @@ impl Chain {
         self.kinds[mention.kind as usize] += 1;
         self.genders[mention.gender as usize] += 1;
         self.numbers[mention.number as usize] += 1;
+        self.leaning += mention.leaning;
+        self.human |= mention.human;
         self.forms |= 1 << mention.form as u32;
         self.subjects += u32::from(mention.role == Role::Subject);
         if !mention.kind.is_pronoun() {

@@ -8,7 +8,7 @@ use super::chains::Chains;
 use super::mention::{Kind, Mention};
 use super::pair::{Construction, Match};
 use super::token::{NONE, Role};
-use super::{Analysis, Choices, Group, bucket, tenths};
+use super::{Analysis, Choices, Group, bucket, constraints, tenths};
 use crate::sparse::{Rows, feature, key};
 
 /// Features of starting a new cluster.
@@ -358,6 +358,9 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
             feature!(rows, "first pass rank", mention.kind, bucket(rank as u32));
             rows.add_real("first pass", key!("first pass"), option.score.max(-10.0) * 0.2);
             pair.basic(closer as u32, rows);
+            if has(Group::Constraints) {
+                constraints::pair(analysis, at, pair.other, chains.holding(pair.other), rows);
+            }
             if has(Group::Words) {
                 pair.words(rows);
             }

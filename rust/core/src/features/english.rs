@@ -126,6 +126,12 @@ pub fn gender(word: &str) -> Gender {
     }
 }
 
+/// A weak guess at the gender of an unknown given name, from -1 (masculine) to 1 (feminine).
+pub fn leaning_of_name(word: &str) -> f32 {
+    let feminine = ["a", "ah", "ine", "ile", "lle", "tte", "ie", "lyn"];
+    if feminine.iter().any(|ending| word.ends_with(ending)) { 0.5 } else { -0.2 }
+}
+
 /// Whether a word in lower case is a title that can stand before a name.
 pub fn is_title(word: &str) -> bool {
     let titles = ["mr", "mrs", "ms", "miss", "dr", "prof", "sir", "madam", "madame", "st"];

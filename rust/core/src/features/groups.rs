@@ -15,6 +15,8 @@ pub enum Group {
     Modifiers,
     /// The provisional chains of the first pass.
     Chains,
+    /// Near rules of gender, personhood, names, binding and quotation.
+    Constraints,
     /// The lexicon's word classes and vectors.
     Lexicon,
     /// Aliases gathered from the training links.
@@ -34,12 +36,13 @@ pub enum Group {
 }
 
 /// The name of each [`Group`], in order.
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
     "words",
     "syntax",
     "speakers",
     "modifiers",
     "chains",
+    "constraints",
     "lexicon",
     "aliases",
     "context",

@@ -10,6 +10,9 @@ use super::{Analysis, Choices, Group, label, tenths};
 use crate::hash;
 use crate::sparse::{Layout, Rows, feature, key};
 
+/// The first of two reserved weights, for a phrase that describes an entity.
+pub const DESCRIBED: usize = 40;
+
 /// What the coreference classifier says of a link candidate.
 #[derive(Clone, Copy, Debug)]
 pub struct Support {
@@ -113,11 +116,38 @@ pub fn agreement(classes: &[LinkClass], width: usize, layout: Layout) -> Rows {
     })
 }
 
+/// Whether a definite phrase such as "the city" says what an entity is.
+fn description(
+    analysis: &Analysis,
+    mention: &Mention,
+    entity: u32,
+    entities: &mut Entities,
+    rows: &mut Rows,
+) {
+    if !matches!(mention.form, Form::Definite | Form::Demonstrative)
+        || !analysis.groups.has(Group::Descriptions)
+    {
+        return;
+    }
+    let nouns = &entities.profile(entity).nouns;
+    let class = |noun: &u64| analysis.lexicon?.get(*noun).map(|entry| entry.classes[2]);
+    if nouns.contains(&mention.stem) {
+        rows.add_at("head is entity's noun", DESCRIBED as u32, 2.0);
+    } else if nouns.iter().filter_map(class).any(|own| own == analysis.head(mention).class(2)) {
+        rows.add_at("head is like entity's noun", DESCRIBED as u32 + 1, 1.0);
+    }
+}
+
 /// Coreference with linking: a row for each candidate, with the belief that reaches it.
 ///
 /// Without this a whole cluster's link would rest on its few names, against a loss that grows with
 /// every pronoun.
-pub fn beliefs(analysis: &Analysis, links: &Choices, supports: &[Support], layout: Layout) -> Rows {
+pub fn beliefs(
+    analysis: &Analysis,
+    (links, supports): (&Choices, &[Support]),
+    mut entities: Option<&mut Entities>,
+    layout: Layout,
+) -> Rows {
     rows_of(layout, 1, options(analysis, links), |(mention, place, option), rows| {
         let Support { inherited, belief } = supports[option];
         if place > 0 {
@@ -129,6 +159,9 @@ pub fn beliefs(analysis: &Analysis, links: &Choices, supports: &[Support], layou
                 (belief - own).max(0.0),
             );
             rows.add_real("belief, kind", key!("belief, kind", mention.kind), belief);
+            if let Some(entities) = entities.as_mut().filter(|_| inherited) {
+                description(analysis, mention, links.values[option], entities, rows);
+            }
             let nil = links.scores[option - place];
             let (doubt, taken) = ((nil - links.scores[option]).max(0.0), 1.0 - nil.exp() - own);
             rows.add_real("belief, doubt", key!("belief, doubt"), (belief - own).max(0.0) * doubt);
@@ -218,6 +251,21 @@ impl NounLabels {
     }
 }
 
+fn entity_label(label: usize, share: f32, rows: &mut Rows) {
+    rows.add_real("entity's label", key!("entity's label", label), 3.0 * share);
+}
+
+/// Sets the weights by which an entity's label supports the same label for its mention.
+///
+/// Learned from nothing they stay small, as the classifier already knows the famous names that a
+/// corpus links. For a name that it has never seen, the knowledge base is the best evidence.
+pub fn expect_entity_labels(labels: usize, layout: Layout, weights: &mut [f32]) {
+    let rows = rows_of(layout, labels, 0..labels, |label, rows| entity_label(label, 1.0, rows));
+    for label in 0..labels {
+        rows.visit(label * labels + label, |index, _, _| weights[index as usize] = 1.0);
+    }
+}
+
 /// A label task with linking: a row for each candidate, over the labels.
 pub fn label_with_link(
     analysis: &Analysis,
@@ -245,7 +293,7 @@ pub fn label_with_link(
         feature!(rows, "qualifier", profile.qualifier > 0);
         for (label, share) in nouns.of(analysis, &profile.nouns).into_iter().enumerate() {
             if share > 0.1 {
-                rows.add_real("entity's label", key!("entity's label", label), 3.0 * share);
+                entity_label(label, share, rows);
             }
         }
         for &noun in &profile.nouns {

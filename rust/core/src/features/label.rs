@@ -68,6 +68,13 @@ fn row(analysis: &Analysis, at: usize, buffer: &mut String, rows: &mut Rows) {
         feature!(rows, "finer class", head.class(1));
         feature!(rows, "finest class", head.class(2));
         feature!(rows, "lean", kind, mention.lean);
+        if kind == Kind::Name {
+            rows.add_real(
+                "given name",
+                key!("given name", mention.human, mention.core.len().min(3)),
+                2.0,
+            );
+        }
         if let Some(governor) = governor {
             feature!(rows, "governor's class", mention.role, governor.class(1));
         }

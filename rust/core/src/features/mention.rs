@@ -140,6 +140,10 @@ pub struct Mention {
     pub gender: Gender,
     /// The lexicon's gender for its first name or its head, from 0 to 6; 7 where unknown.
     pub lean: u8,
+    /// All the evidence of its gender, from -1 (masculine) to 1 (feminine).
+    pub leaning: f32,
+    /// Whether its words show a single person.
+    pub human: bool,
     /// Its head's relation to its governor.
     pub role: Role,
     /// Whether it is a reflexive pronoun.
@@ -285,6 +289,32 @@ fn number(
     }
 }
 
+/// A mention's `leaning`, and whether it is `human`.
+fn personhood(
+    document: &Document,
+    tokens: &[Token],
+    core: Range<usize>,
+    form: Form,
+    gender: Gender,
+) -> (f32, bool) {
+    match (gender, form) {
+        (Gender::Masculine, _) => return (-1.0, true),
+        (Gender::Feminine, _) => return (1.0, true),
+        (_, Form::Name) => {}
+        _ => return (0.0, form == Form::I),
+    }
+    // Titles may stand before a given name, but it is not the last of several words.
+    let words = core.start..(core.end - 1).max(core.start + 1);
+    let given = words.filter_map(|at| tokens[at].entry).find(|entry| entry.given_name);
+    match given {
+        Some(entry) => ((f32::from(entry.gender) - 3.0) / 3.0, true),
+        None if core.len() > 1 && tokens[core.start].entry.is_none() => {
+            (english::leaning_of_name(document.words.get(core.start)), false)
+        }
+        None => (0.0, false),
+    }
+}
+
 fn describe(document: &Document, tokens: &[Token], span: Range<usize>, english: bool) -> Mention {
     let mut buffer = String::new();
     let head = head(document, tokens, span.clone(), english);
@@ -345,6 +375,7 @@ fn describe(document: &Document, tokens: &[Token], span: Range<usize>, english: 
         _ if morphology.contains("Gender=Fem") => Gender::Feminine,
         _ => gender,
     };
+    let (leaning, human) = personhood(document, tokens, core.clone(), form, gender);
     let word = lower(document.words.get(head), &mut buffer);
     if tokens[head].shape == Shape::Upper && core.len() == 1 {
         initials = word.replace('.', "");
@@ -360,6 +391,8 @@ fn describe(document: &Document, tokens: &[Token], span: Range<usize>, english: 
         number: number(document, tokens, &span, head, form),
         gender,
         lean: lean.unwrap_or(7),
+        leaning,
+        human,
         role: tokens[head].role,
         reflexive: kind.is_pronoun() && (word.ends_with("self") || word.ends_with("selves")),
         stem,

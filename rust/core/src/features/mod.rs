@@ -7,6 +7,7 @@ pub mod aliases;
 pub mod antecedents;
 pub mod chains;
 pub mod cluster;
+pub mod constraints;
 pub mod coref;
 pub mod english;
 pub mod entity;

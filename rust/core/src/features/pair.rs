@@ -210,6 +210,18 @@ impl Analysis<'_> {
         }
     }
 
+    /// Whether one mention is a quoted "I", and a verb of speech gives the other as its speaker.
+    #[inline]
+    pub fn quotes_self(&self, mention: usize, earlier: usize) -> bool {
+        let says = |pronoun: usize, source: usize| {
+            let voice = &self.voices[pronoun];
+            voice.source as usize == source
+                && voice.attributed
+                && self.mentions[pronoun].form == Form::I
+        };
+        self.groups.has(Group::Speakers) && (says(mention, earlier) || says(earlier, mention))
+    }
+
     /// The relations along the tree between two heads of one sentence, or 0 if it is a long way.
     pub fn path(&self, mention: &Mention, earlier: &Mention) -> u64 {
         let ancestors = |head: u32| {

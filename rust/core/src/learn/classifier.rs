@@ -5,7 +5,7 @@
 
 use crate::Result;
 use crate::batch::Pool;
-use crate::features::{Choices, log_softmax};
+use crate::features::{Choices, constraints, log_softmax};
 use crate::hash::Random;
 use crate::sparse::table_length;
 
@@ -33,6 +33,7 @@ const NEGLIGIBLE: f32 = 2e-3;
 /// The weights of a table of `bits` bits.
 pub fn train(pool: &Pool, lessons: &[&Lesson], bits: u32, settings: Settings) -> Result<Vec<f32>> {
     let mut weights = vec![0.0; table_length(bits)];
+    weights[constraints::WEIGHTS].fill(1.0);
     let mut squares = vec![settings.damping; weights.len()];
     let mut order: Vec<(&Lesson, usize)> = Vec::new();
     for &lesson @ (choices, costs) in lessons {

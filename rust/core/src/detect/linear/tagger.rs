@@ -35,7 +35,7 @@ fn describe(sentence: &Sentence, at: usize, input: &mut Input) {
         word.form; word.prefix; word.shape, word.entry.is_some(); word.shape, word.variety;
         word.suffixes[0]; word.suffixes[1]; word.suffixes[2]; word.suffixes[3];
         word.classes[1]; word.classes[2]; word.suffixes[1], word.shape;
-        before.shape, word.shape, after.shape;
+        before.shape, word.shape, after.shape; l2.word.shape, before.shape, word.shape, word.suffixes[0];
         l1.tag; l1.tag, l2.tag; l1.tag, word.form; l1.tag, word.suffixes[1];
         before.form; before.form, word.form; l2.word.form;
         after.form; after.form, word.form; r2.word.form; after.suffixes[1]; after.classes[1];
