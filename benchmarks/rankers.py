@@ -19,9 +19,14 @@ from jobs import PEER
 
 import mtsp
 from mtsp import metrics
+from mtsp.learn.architectures import train_architecture
+from mtsp.learn.checkpoints import Checkpoints
+from mtsp.learn.compiled import compile_corpus
+from mtsp.learn.learner import Learner
 from mtsp.metrics.significance import paired_bootstrap
 
 ARCH = "prune-and-score"
+PRUNERS = ("agnostic", "sensitive")
 POLICIES = {"Prune-and-Score": {}, "Only scoring": {"b": "all"}}
 
 
@@ -105,9 +110,21 @@ class Bench:
             seconds = timed(lambda own=text: model(own), 1 if copies > 1 else 3)
             yield f"{tokens:,} tokens", {"µs a token": 1e6 * seconds / tokens}
 
+    def training(self) -> Iterator[Row]:
+        """On GUM, without the classifiers that all architectures share."""
+        base, kept = mtsp.Config(), Checkpoints(self._checkpoints)
+        splits = self._read("gum", "train"), self._read("gum", "dev")
+        compiled = compile_corpus(*splits, self._kb, base, threads=1, checkpoints=kept)
+        runs: dict[str, dict[str, Any]] = {"Joint": {}}
+        runs |= {f"Score-{own}": {"pruning": own, "alpha": 0.5} for own in PRUNERS}
+        runs |= {name: {"arch": ARCH, "prune_and_score": own} for name, own in POLICIES.items()}
+        for name, changes in runs.items():
+            learner = Learner(compiled, base.changed(changes), 1, Checkpoints())
+            yield name, {"Seconds": timed(lambda own=learner: train_architecture(own), 1)}
+
     def pruning(self) -> Iterator[Row]:
         runs: dict[str, dict[str, Any]] = {"STSP": {"arch": "stsp"}, "Joint": {}}
-        for name in "agnostic", "sensitive":
+        for name in PRUNERS:
             runs[f"Score-{name}"] = {"pruning": name, "alpha": 0.5}
         unanchored = {"pruner": {"anchored": False}}
         runs["Score-sensitive, not anchored"] = runs["Score-sensitive"] | unanchored
