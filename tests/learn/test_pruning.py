@@ -87,7 +87,10 @@ def examples_by_iteration(learner, monkeypatch, learn, **settings):
 
 
 def test_agnostic_examples_add_up_over_the_iterations(learner, monkeypatch):
-    first, second, third = examples_by_iteration(learner, monkeypatch, lambda c: c.agnostic(0.03))
+    # One split cannot keep all the good actions and none of the bad.
+    first, second, third = examples_by_iteration(
+        learner, monkeypatch, lambda c: c.agnostic(0.2), ranker={"depth": 1, "rounds": 1}
+    )
     assert second[: len(first)] == first != second and third[: len(second)] == second != third
 
 
