@@ -68,7 +68,7 @@ class Section(BaseModel):
 class Features(Section):
     """What a document is compiled to."""
 
-    groups: tuple[Group, ...] = tuple(g for g in GROUPS if g != "clusters")
+    groups: tuple[Group, ...] = tuple(group for group in GROUPS if group not in _OFF)
     """The groups of templates in use."""
     intra: Literal["scores", "features", "both"] = "scores"
     """What stands for a task in the scoring function: its classifier's scores, or its features."""
