@@ -168,7 +168,7 @@ def stages(source, out, kb, folder=None):
     parts = Counter()
     for group in batches(mtsp.read(source)):
         corpus = _core.Corpus()
-        prepared, batch, _ = model._solve(group, None, 1, False)
+        prepared, (batch, _), _ = model._solve(group, None, 1, False)
         for document, detected, _ in prepared:
             view.append(corpus, document, learned.layers, detected=detected)
         clock = Clock()

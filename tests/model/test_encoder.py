@@ -210,7 +210,8 @@ def test_the_encoder_solves_what_words_alone_cannot(train, task, tmp_path):
     with_it, without = (mtsp.evaluate(unseen, m.predict(unseen)).scores[measure] for m in models)
     assert with_it > 85 and without < 65
     last = len(unseen[0].mentions) - 1
-    assert models[0].explain(unseen[0], last, task).features[0][0] == "encoder"
+    (name, share), *others = models[0].explain(unseen[0], last, task).features
+    assert name == "encoder" and all(abs(part) < share / 2 for _, part in others)
 
 
 def test_later_stages_learn_from_networks_that_did_not_see_the_document(model, monkeypatch):

@@ -214,8 +214,8 @@ class Model:
 
     def _solve(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
-    ) -> tuple[list[Prepared], _core.Batch, _core.Batch]:
-        """The documents, the outputs of the linear classifiers, and the final ones."""
+    ) -> tuple[list[Prepared], tuple[_core.Batch, _core.Batch], _core.Batch]:
+        """The documents, the outputs before and after an encoder's networks, and the final ones."""
         learned, corpus = self._learned, _core.Corpus()
         prepared = self._prepare(documents, mentions, threads)
         for document, detected, _ in prepared:
@@ -227,7 +227,8 @@ class Model:
             entities = partial(descriptions, threads=threads)
             reader = Reader(learned.tasks, self.config.network, encoder.heads, entities)
             batch = learned.rescorer(reader, prepared, self._compiler.describe(corpus), batch)
-        return prepared, linear, learned.schedule.run(batch, parts.Search.of(self.config), threads)
+        final = learned.schedule.run(batch, parts.Search.of(self.config), threads)
+        return prepared, (linear, batch), final
 
     def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
         """The features behind one decision. `mention` is a place in the prediction's mentions."""
@@ -238,7 +239,7 @@ class Model:
         if task == LINK:
             self._require_kb()
         learned = self._learned
-        ((source, detected, _),), linear, batch = self._solve(
+        ((source, detected, _),), early, batch = self._solve(
             next(batches([document])), None, 1, True
         )
         names = [own.name for own in learned.tasks]
@@ -260,7 +261,7 @@ class Model:
         stage, classifier = learned.schedule.deciding(at), learned.classifiers.tasks[at]
         chosen, rival, features = batch.explain(0, place, at, stage, classifier)
         if learned.rescorer is not None:
-            features = with_encoder(features, linear, batch, (place, at), (chosen, rival), stage)
+            features = with_encoder(features, early, (place, at), (chosen, rival), stage)
         ranked = sorted((f for f in features if abs(f[1]) > 1e-6), key=lambda f: -abs(f[1]))
         return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
 

@@ -18,8 +18,8 @@ from mtsp.model.preparation import Prepared
 from mtsp.model.storage import Contents
 
 _KEPT_ENTITIES = 50_000
-_REST = "entity features"
-"""What the core calls the part of Prune-and-Score's margin that no template explains."""
+_REST = "and the floor"
+"""The end of the core's name for what no template explains, which includes the networks' part."""
 _lock = threading.Lock()
 _limits: list[Any] = []
 
@@ -118,27 +118,27 @@ def rescored(
 
 def with_encoder(
     features: list[tuple[str, float]],
-    linear: _core.Batch,
-    batch: _core.Batch,
+    batches: tuple[_core.Batch, _core.Batch],
     variable: tuple[int, int],
     values: tuple[int, int],
     stage: Stage | None,
 ) -> list[tuple[str, float]]:
     """The parts of `Batch.explain` for a mention and task, with what the networks gave the first
-    of `values` over the second.
+    of `values` over the second. `batches` are those before and after the networks.
     """
     (mention, task), totals = variable, dict(features)
-    old, new = Options.of(linear, 0, task), Options.of(batch, 0, task)
+    old, new = (Options.of(batch, 0, task) for batch in batches)
     chosen, rival = (
         np.flatnonzero((old.mention == mention) & (old.values == v))[0] for v in values
     )
-    changes = new.scores - old.scores
+    floor = -np.inf if stage is None else dense.FLOOR
+    changes = np.maximum(new.scores, floor) - np.maximum(old.scores, floor)
     share = float(changes[chosen] - changes[rival])
     if stage is not None:
         _, indices, weights = stage.weights.entries()
         share *= float(weights[indices == task].sum())
-    elif _REST in totals:
-        totals[_REST] -= share
+    for name in totals:
+        totals[name] -= share * name.endswith(_REST)
     return [*totals.items(), ("encoder", share)]
 
 
