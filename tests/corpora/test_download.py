@@ -1,4 +1,5 @@
 import hashlib
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -52,10 +53,10 @@ def publish(server, tmp_path_factory, monkeypatch):
 
     def run(name, files):
         server.files = {path: data for _, path, data in files}
-        rows = [
-            f"{split}\t{path}\t{hashlib.sha256(data).hexdigest()}" for split, path, data in files
-        ]
-        manifest = save(tmp_path_factory.mktemp("manifest") / "a", "\n".join(["header", *rows]))
+        splits = {}
+        for split, path, data in files:
+            splits.setdefault(split, {})[path] = hashlib.sha256(data).hexdigest()
+        manifest = save(tmp_path_factory.mktemp("manifest") / "a", json.dumps(splits))
         monkeypatch.setitem(
             corpora.CORPORA, name, corpora.CORPORA[name]._replace(manifest=manifest)
         )

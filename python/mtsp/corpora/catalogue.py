@@ -1,5 +1,6 @@
 """Where each corpus is published, by whom, and under which licence."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ class Corpus(NamedTuple):
     repository: str
     commit: str
     manifest: Path
-    """A table of each file's split, path at the commit, and SHA-256."""
+    """JSON that gives, for each split, its files' paths at the commit and their SHA-256."""
     suffix: str
     """That of the splits: `.conllu` files are joined as they are, others are converted."""
     terms: str
@@ -25,8 +26,8 @@ class Corpus(NamedTuple):
 
     @property
     def files(self) -> list[File]:
-        lines = self.manifest.read_text(encoding="utf-8").splitlines()
-        return [File(*line.split("\t")) for line in lines[1:]]
+        splits = json.loads(self.manifest.read_bytes())
+        return [File(split, *file) for split, files in splits.items() for file in files.items()]
 
     @property
     def licence(self) -> str:
@@ -37,7 +38,7 @@ CORPORA = {
     "gum": Corpus(
         "UniversalDependencies/UD_English-GUM",
         "afb41ee9bca57991125814fa04d96a0e61470c8b",
-        Path(__file__).with_name("gum.tsv"),
+        Path(__file__).with_name("gum.json"),
         ".conllu",
         "GUM 11 without Reddit, by Amir Zeldes and the GUM annotators.\n"
         "The treebank is under CC BY-NC-SA 4.0, and its annotations under CC BY 4.0.\n"
@@ -48,7 +49,7 @@ CORPORA = {
     "litbank": Corpus(
         "dbamman/litbank",
         "3e50db0ffc033d7ccbb94f4d88f6b99210328ed8",
-        Path(__file__).with_name("litbank.tsv"),
+        Path(__file__).with_name("litbank.json"),
         ".jsonl",
         "LitBank, by David Bamman, Olivia Lewke and Anya Mansoor, under CC BY 4.0.\n"
         "The splits are fold 0 of dbamman/lrec2020-coref, converted to mtsp's JSON Lines.",
