@@ -66,6 +66,7 @@ def _pipelines(results: Results) -> Iterator[Section]:
 
 def _search(results: Results) -> Iterator[Section]:
     starts = {search: results.swept(f"start{end}") for end, search in _SEARCHES.items()}
+    starts[_SEARCHES[results.moves]] += results.group("start-prune-and-score")
     if tables := [
         sweep(results, search, _labelled(rows, lambda row: f"from {row.config.start}"), rows)
         for search, rows in starts.items()
