@@ -16,6 +16,7 @@ from typing import Any
 
 import mtsp
 from mtsp import Document, metrics
+from mtsp.config import GROUPS
 
 Row = tuple[str, dict[str, float]]
 FILES = {
@@ -23,7 +24,7 @@ FILES = {
     "litbank": "{}.jsonl",
     "democrat": "dem1921_sg_cut2000.{}.jsonlines",
 }
-GENRE_FOLDS = 3
+FOLDS = 3
 
 
 def same_string(document: Document) -> Document:
@@ -112,15 +113,34 @@ class Bench:
         """Each document is predicted by a model that saw no document of its genre."""
         train, dev, gold = self._read("gum", "train"), self._read("gum", "dev"), self._scored("gum")
         names, found = sorted({*map(genre, train)}), {}
-        for fold in range(GENRE_FOLDS):
-            unseen = names[fold::GENRE_FOLDS]
+        for fold in range(FOLDS):
+            unseen = names[fold::FOLDS]
             others, held = ([d for d in own if genre(d) not in unseen] for own in (train, dev))
             model = mtsp.train(others, dev=held, kb=self._kb)
             found |= {d.id: d for d in model.predict(d for d in gold if genre(d) in unseen)}
         yield "Genre left out", self._figures(gold, [found[d.id] for d in gold])
-        as_many = [[d for at, d in enumerate(own) if at % GENRE_FOLDS] for own in (train, dev)]
+        as_many = [[d for at, d in enumerate(own) if at % FOLDS] for own in (train, dev)]
         model = mtsp.train(as_many[0], dev=as_many[1], kb=self._kb)
         yield "As many documents, of all genres", self._figures(gold, list(model.predict(gold)))
+
+    def groups(self) -> Iterator[Row]:
+        """Each feature group switched, cross-validated on train: dev is too small to show them."""
+        train, dev = self._read("gum", "train"), self._read("gum", "dev")
+        default = set(mtsp.Config().features.groups)
+        choices = {"Default": default} | {
+            f"{'Without' if group in default else 'With'} {group}": default ^ {group}
+            for group in GROUPS
+            if group != "embeddings"
+        }
+        for name, groups in choices.items():
+            features = {"groups": [group for group in GROUPS if group in groups]}
+            gold, found = [], []
+            for fold in range(FOLDS):
+                others = [d for at, d in enumerate(train) if at % FOLDS != fold]
+                model = mtsp.train(others, dev=dev, kb=self._kb, features=features)
+                gold += train[fold::FOLDS]
+                found += model.predict(train[fold::FOLDS])
+            yield name, self._figures(gold, found)
 
     def french(self) -> Iterator[Row]:
         gold = self._read("democrat", "test")
