@@ -113,6 +113,22 @@ def test_it_keeps_to_gender_quotation_and_names(model, text, chain):
     assert chain in chains(model(text))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{} sat down. {} was tired. {} brought some tea.",
+        "{} walked to the harbour. {} had promised {} a place on the ferry.",
+    ],
+)
+@pytest.mark.parametrize(
+    "people", [("Anna Berg", "She", "Sofia Marchetti"), ("Tom Halvane", "He", "Peter Lund")]
+)
+def test_a_pronoun_does_not_join_two_people_of_different_names(model, text, people):
+    found = chains(model(text.format(*people)))
+    assert list(people[:2]) in found
+    assert [people[2]] in found
+
+
 def test_decomposed_accents_and_emoji_change_no_entity(model):
     text = "Zoë Müller flew to Malmö. She loved it."
     decorated = model(f"🎉 {unicodedata.normalize('NFD', text)} 🎉")

@@ -32,6 +32,20 @@ fn namesakes(analysis: &Analysis, mention: &Mention, earlier: &Mention) -> bool 
         && (mention.stem != earlier.stem || given(mention) && given(earlier))
 }
 
+/// Whether a new name would join, through `he` or `she`, an entity that is called otherwise.
+///
+/// This rule drops the option and has no weight. Training would unlearn one, since it counts the
+/// link as right when only the pronoun's chain is wrong, though the link then merges two people.
+pub fn renames(analysis: &Analysis, at: usize, earlier: &Mention, chain: &Chain) -> bool {
+    let mention = &analysis.mentions[at];
+    mention.kind == Kind::Name
+        && analysis.repeats[at].0 == 0
+        && earlier.kind == Kind::Personal
+        && chain.kinds[Kind::Name as usize] > 0
+        && mention.names.relation(&chain.names) == 7
+        && !analysis.construction(mention, earlier).equates()
+}
+
 /// The one rule that the first pass needs too, as it can favour a distant antecedent.
 #[inline]
 pub fn speaker(analysis: &Analysis, at: usize, other: usize, rows: &mut Rows) {

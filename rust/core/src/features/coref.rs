@@ -343,6 +343,10 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
             .extend(kept[1..].iter().map(|k| (k.mention, analysis.matching(mention, earlier(k)))));
         for (rank, (option, &(_, matching))) in kept[1..].iter().zip(&matches).enumerate() {
             let (rows, earlier) = (&mut choices.rows, earlier(option));
+            let chain = chains.holding(option.mention as usize);
+            if has(Group::Constraints) && constraints::renames(analysis, at, earlier, chain) {
+                continue;
+            }
             let pair = Pair {
                 analysis,
                 at,
@@ -359,7 +363,7 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
             rows.add_real("first pass", key!("first pass"), option.score.max(-10.0) * 0.2);
             pair.basic(closer as u32, rows);
             if has(Group::Constraints) {
-                constraints::pair(analysis, at, pair.other, chains.holding(pair.other), rows);
+                constraints::pair(analysis, at, pair.other, chain, rows);
             }
             if has(Group::Words) {
                 pair.words(rows);
