@@ -16,7 +16,7 @@ from typing import Any
 
 import mtsp
 from mtsp import Document, metrics
-from mtsp.config import GROUPS
+from mtsp.experiment import runs
 
 Row = tuple[str, dict[str, float]]
 FILES = {
@@ -126,21 +126,16 @@ class Bench:
     def groups(self) -> Iterator[Row]:
         """Each feature group switched, cross-validated on train: dev is too small to show them."""
         train, dev = self._read("gum", "train"), self._read("gum", "dev")
-        default = set(mtsp.Config().features.groups)
-        choices = {"Default": default} | {
-            f"{'Without' if group in default else 'With'} {group}": default ^ {group}
-            for group in GROUPS
-            if group != "embeddings"
-        }
-        for name, groups in choices.items():
-            features = {"groups": [group for group in GROUPS if group in groups]}
+        for run in runs.select(runs.plan(mtsp.Config(), ("coref", "type", "link")), runs.FEATURES):
+            if run.name.endswith("embeddings"):  # They have a part of their own.
+                continue
             gold, found = [], []
             for fold in range(FOLDS):
                 others = [d for at, d in enumerate(train) if at % FOLDS != fold]
-                model = mtsp.train(others, dev=dev, kb=self._kb, features=features)
+                model = mtsp.train(others, dev=dev, kb=self._kb, **run.changes)
                 gold += train[fold::FOLDS]
                 found += model.predict(train[fold::FOLDS])
-            yield name, self._figures(gold, found)
+            yield run.name, self._figures(gold, found)
 
     def french(self) -> Iterator[Row]:
         gold = self._read("democrat", "test")

@@ -98,6 +98,7 @@ NIL: int
 UNKNOWN: int
 MAX_LABELS: int
 FIRST_PASS_BITS: int
+SCORE_FLOOR: float
 PADDING: int
 
 _Vector = tuple[NDArray[np.uint32], NDArray[np.float32]]

@@ -12,9 +12,7 @@ from mtsp.document.model import Document, Mention
 from mtsp.errors import ConfigError, InputError
 from mtsp.metrics.kinds import tree_head
 from mtsp.model.detector import LABELLED, MENTION, Detector, Layers, core_texts, valid_words
-
-FLOOR = 0.15
-"""The lowest probability of a mention in the out-of-fold documents."""
+from mtsp.model.preparation import FLOOR
 
 # By default, training reads about this many tokens, without and with an encoder.
 _LINEAR_TOKENS, _NETWORK_TOKENS = 1_800_000, 2_800_000

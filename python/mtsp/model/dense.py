@@ -17,8 +17,6 @@ _FORMS, _NUMBERS, _PRONOUNS = 20, 4, 10
 _DISTANCES = (1, 2, 3, 4, 6, 9, 16, 32, 64)
 _ROWS = 256
 """The mentions that are held at full precision at one time."""
-FLOOR = -12.0
-"""The core's floor under a log-probability."""
 _UNLIKELY = -7.0
 """An antecedent with a lower log-probability is not worth a network's time."""
 
@@ -78,7 +76,7 @@ class Options(NamedTuple):
             np.flatnonzero(counts > 1),
             np.flatnonzero(kept & (counts > 1)[self.mention]),
         )
-        scores = np.maximum(self.scores[places], np.float32(FLOOR))
+        scores = np.maximum(self.scores[places], np.float32(_core.SCORE_FLOOR))
         return asked, places, Options(counts[asked], self.values[places], scores)
 
 
@@ -190,7 +188,7 @@ def labels(own: Mentions, options: Options) -> Question:
         np.concatenate([[0], np.cumsum(options.counts)]),
         np.full(count, -1),
         np.empty((count, 0), np.float16),
-        np.maximum(options.scores, np.float32(FLOOR)),
+        np.maximum(options.scores, np.float32(_core.SCORE_FLOOR)),
     )
     return Question(choices, np.arange(count))
 

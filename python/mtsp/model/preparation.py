@@ -12,7 +12,7 @@ from mtsp.model.encoder import Encoded
 
 Mentions = Literal["given", "detect"]
 FLOOR = 0.15
-"""The probability from which a mention is offered to a search that may drop it."""
+"""The probability from which a mention is offered to a search that may drop it, in training too."""
 
 
 class Prepared(NamedTuple):

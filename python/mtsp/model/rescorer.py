@@ -131,14 +131,15 @@ def with_encoder(
     chosen, rival = (
         np.flatnonzero((old.mention == mention) & (old.values == v))[0] for v in values
     )
-    floor = -np.inf if stage is None else dense.FLOOR
+    floor = -np.inf if stage is None else _core.SCORE_FLOOR
     changes = np.maximum(new.scores, floor) - np.maximum(old.scores, floor)
     share = float(changes[chosen] - changes[rival])
     if stage is not None:
         _, indices, weights = stage.weights.entries()
         share *= float(weights[indices == task].sum())
     for name in totals:
-        totals[name] -= share * name.endswith(_REST)
+        if name.endswith(_REST):
+            totals[name] -= share
     return [*totals.items(), ("encoder", share)]
 
 

@@ -39,6 +39,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     module.add("MAX_LABELS", mtsp_core::sparse::MAX_WIDTH)?;
     module.add("FIRST_PASS_BITS", mtsp_core::compile::FIRST_PASS_BITS)?;
+    module.add("SCORE_FLOOR", mtsp_core::compile::FLOOR)?;
     module.add("PADDING", mtsp_core::sparse::table_length(0) - 1)?;
     Ok(())
 }

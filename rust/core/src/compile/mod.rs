@@ -10,6 +10,7 @@ mod stacked;
 use std::sync::Arc;
 
 pub use fit::{Annotated, training_aliases};
+pub use stacked::FLOOR;
 
 use crate::document::Document;
 use crate::features::aliases::Aliases;

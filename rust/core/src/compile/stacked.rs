@@ -4,7 +4,7 @@ use crate::problem::{Kind, MAX_TASKS, Problem, Task, best};
 use crate::sparse::{Layout, Rows};
 
 /// A log-probability below this says no more than this.
-const FLOOR: f32 = -12.0;
+pub const FLOOR: f32 = -12.0;
 
 /// For each antecedent option, the log of the total probability of its mention's options in the
 /// same cluster, when each mention joins the likeliest cluster in turn.

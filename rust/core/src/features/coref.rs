@@ -4,7 +4,7 @@
 //! pronoun, or how its phrase is determined) or with the kinds of both mentions.
 
 use super::antecedents::Kept;
-use super::chains::Chains;
+use super::chains::{Chain, Chains};
 use super::mention::{Kind, Mention};
 use super::pair::{Construction, Match};
 use super::token::{NONE, Role};
@@ -304,9 +304,8 @@ impl Pair<'_> {
     }
 
     /// The antecedent's provisional chain, of which it may be a poor witness.
-    fn chain(&self, chains: &Chains, rows: &mut Rows) {
+    fn chain(&self, chain: &Chain, rows: &mut Rows) {
         let Self { analysis, mention, kinds, .. } = *self;
-        let chain = chains.holding(self.other);
         let last = &analysis.mentions[chain.last as usize];
         let recency = bucket(mention.sentence.abs_diff(last.sentence));
         let has_form = chain.forms >> mention.form as u32 & 1;
@@ -381,7 +380,7 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
                 pair.lexicon(rows);
             }
             if has(Group::Chains) {
-                pair.chain(&chains, rows);
+                pair.chain(chain, rows);
             }
             choices.end_option(option.mention);
         }
