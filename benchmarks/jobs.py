@@ -84,9 +84,9 @@ def oracle(train, dev, kb, folder, repeats):
     """Passes at the weights that `train` ended with: their seconds, and what a cluster sends."""
     import mtsp
     from mtsp.learn.checkpoints import Checkpoints
-    from mtsp.learn.compiled import compile_corpus
     from mtsp.learn.oracle import LocalOracle, Loss
-    from mtsp.model.parts import Search
+    from mtsp.learn.problems import compile_corpus
+    from mtsp.model.core_types import Search
 
     model = mtsp.load(Path(folder, "model"), kb=kb)
     stage, search = model._learned.schedule.stages[-1], Search.of(model.config)
@@ -144,9 +144,9 @@ def stages(source, out, kb, folder=None):
     from mtsp import _core
     from mtsp.cli import COLLECTION_THRESHOLD
     from mtsp.document import text
-    from mtsp.model import answers, nil, preparation, schedule, view
+    from mtsp.model import answers, feature_view, nil, preparation, schedule
+    from mtsp.model.core_types import Search
     from mtsp.model.model import batches
-    from mtsp.model.parts import Search
 
     gc.set_threshold(COLLECTION_THRESHOLD)
     model, watch = mtsp.load(folder, kb=kb), Stopwatch("write")
@@ -170,7 +170,7 @@ def stages(source, out, kb, folder=None):
         corpus = _core.Corpus()
         prepared, (batch, _), _ = model._solve(group, None, 1, False)
         for document, detected, _ in prepared:
-            view.append(corpus, document, learned.layers, detected=detected)
+            feature_view.append(corpus, document, learned.layers, detected=detected)
         clock = Clock()
         profile, taken = model._compiler.profile(corpus, learned.classifiers), clock.read()
         # It reads a wall clock, which on a busy machine runs ahead of CPU time.

@@ -21,8 +21,8 @@ import mtsp
 from mtsp import metrics
 from mtsp.learn.architectures import train_architecture
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
+from mtsp.learn.problems import compile_corpus
 from mtsp.metrics.significance import paired_bootstrap
 
 ARCH = "prune-and-score"

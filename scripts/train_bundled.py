@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import mtsp
 from mtsp import Document, metrics
 from mtsp.cli.display import training_progress
-from mtsp.model.learned import BUNDLED
+from mtsp.model.parameters import BUNDLED
 from mtsp.model.storage import Contents
 
 # The texts of GUM's other genres may not be used commercially.

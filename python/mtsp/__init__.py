@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mtsp import _moved  # noqa: F401
 from mtsp._core import __version__
 from mtsp.document import Document, Entity, Mention
 from mtsp.errors import MtspError, MtspWarning

@@ -18,9 +18,9 @@ from mtsp.cluster import Workers, connect, connection, tasks
 from mtsp.errors import ClusterError, InputError, OutputError
 from mtsp.formats.jsonl import to_record
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
 from mtsp.learn.oracle import LocalOracle, Loss
+from mtsp.learn.problems import compile_corpus
 from mtsp.learn.shards import Shards
 
 distributed = pytest.importorskip("distributed")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mtsp
 from bracketed import annotated
-from mtsp.document import view
+from mtsp.document import html_view
 from mtsp.document.text import from_text, from_turns
 
 STORY = (
@@ -76,7 +76,7 @@ def test_mentions_too_deep_to_draw_are_counted():
 
 def test_nothing_to_show_is_still_a_page():
     assert "0 mentions" in from_text("").to_html()
-    assert "No documents" in view.page([])
+    assert "No documents" in html_view.page([])
 
 
 def test_a_speaker_is_named_at_each_turn():
@@ -106,8 +106,8 @@ def test_gold_may_differ_in_white_space_and_in_its_tasks():
 
 def test_gold_is_paired_by_id_and_else_by_position():
     first, second = annotated("[Ada|1] ran.", id="a"), annotated("[Bo|1] sat.", id="b")
-    assert view.page([first, second], [second, first]).count("No differences") == 2
-    assert view.page([first, second], [second]).count("No differences") == 1
+    assert html_view.page([first, second], [second, first]).count("No differences") == 2
+    assert html_view.page([first, second], [second]).count("No differences") == 1
     assert "No differences" in first.to_html(annotated("[Ada|1] ran.", id="other"))
 
 
@@ -116,9 +116,9 @@ def test_the_wrong_gold_and_things_that_are_no_documents_are_refused():
     with pytest.raises(mtsp.MtspError, match=r"'ran\.' where its gold document has 'sat\.'"):
         document.to_html(annotated("[Ada|1] sat."))
     with pytest.raises(mtsp.MtspError, match="same ids"):
-        view.page([document], [])
+        html_view.page([document], [])
     with pytest.raises(mtsp.MtspError, match="not str"):
-        view.page(["Ada ran."])
+        html_view.page(["Ada ran."])
 
 
 def test_a_notebook_gets_only_the_start_of_a_book():
@@ -215,7 +215,7 @@ def test_hovering_shows_the_confidences(show):
 def test_a_chain_stays_in_its_document_and_lights_up_its_gold_partner(show):
     gold = annotated("[Ada|5] said [she|5] knew [her|5].")
     predicted = annotated("[Ada|1] said [she|1] knew [her|2].")
-    tab = show(view.page([annotated(STORY, id="first"), predicted], [gold]))
+    tab = show(html_view.page([annotated(STORY, id="first"), predicted], [gold]))
     tab.locator("nav a").last.click()
     tab.locator("#d2 .m").first.click()
     assert texts(tab, ".on") == ["Ada", "she", "Ada", "she", "her"]
@@ -230,7 +230,7 @@ def test_text_ids_types_and_links_stay_text(show):
     for mention in document.mentions:
         mention.cluster, mention.type, mention.link = 0, odd, "javascript:alert(1)"
         mention.labels[odd], mention.confidence[odd] = odd, 0.5
-    tab = show(view.page([document, document], [document, document]))
+    tab = show(html_view.page([document, document], [document, document]))
     tab.locator("aside button").first.click()
     assert texts(tab, "article p") == [document.text] * 4
     assert texts(tab, "h1, h3") == [odd] * 4

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mtsp.config import Network
-from mtsp.learn import network
-from mtsp.model.network import Choices, corrected, piece
+from mtsp.learn.format1 import network
+from mtsp.model.format1.network import Choices, corrected, piece
 
 SETTINGS = Network(hidden=8, pair_hidden=8, rank=8, epochs=30, rate=0.01, dropout=0)
 

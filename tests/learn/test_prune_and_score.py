@@ -15,8 +15,8 @@ from mtsp import _core, sample
 from mtsp.errors import ConfigError, ModelError
 from mtsp.learn import prune_and_score
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
+from mtsp.learn.problems import compile_corpus
 from mtsp.model import rankers
 from mtsp.model.rankers import Greedy
 from trained import DEV, SMALL, TEST, TRAIN, decisions, saved, train

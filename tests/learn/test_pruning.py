@@ -13,8 +13,8 @@ from mtsp import _core, sample
 from mtsp.errors import ConfigError, MtspWarning
 from mtsp.learn import preferences
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
+from mtsp.learn.problems import compile_corpus
 from mtsp.learn.pruning import Collector
 from mtsp.model.rankers import ActionPruner
 from trained import DEV, SMALL, TEST, TRAIN, decisions, saved, train

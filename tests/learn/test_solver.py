@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from mtsp import _core
 from mtsp.config import Svm
 from mtsp.learn import ssvm
-from mtsp.model.parts import Stage
+from mtsp.model.core_types import Stage
 
 DOCUMENTS, OUTPUTS, FEATURES = 6, 12, 8
 

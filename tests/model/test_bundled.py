@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 import mtsp
-from mtsp.model.learned import BUNDLED
+from mtsp.model.parameters import BUNDLED
 
 ENTITIES = """id,name,type,description,aliases
 C1,Norvik Marine,company,Norwegian maker of ship engines,Norvik

@@ -13,11 +13,11 @@ import mtsp
 from mtsp import sample
 from mtsp.errors import ConfigError, ModelError
 from mtsp.kb import build
-from mtsp.learn import network
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
-from mtsp.model import dense
+from mtsp.learn.format1 import network
+from mtsp.learn.problems import compile_corpus
 from mtsp.model.encoder import AFTER, BEFORE, FAINT, WINDOW, Encoder, windows
+from mtsp.model.format1 import features
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 WORDS = "The nurse met John because he was ill and she had the time".split()  # noqa: SIM905
@@ -112,7 +112,7 @@ def test_vectors_and_attention_are_the_named_values_of_the_exported_graph(encode
     expected *= (expected >= FAINT) & ~np.eye(len(WORDS), dtype=bool)[..., None]
 
     (encoded,) = encoder.encode([WORDS])
-    found = dense.attention(encoded, 72, *np.indices(expected.shape[:2]).reshape(2, -1))
+    found = features.attention(encoded, 72, *np.indices(expected.shape[:2]).reshape(2, -1))
     assert np.abs(encoded.vectors - vectors[0, 1:-1]).max() < 0.01
     assert np.abs(found - expected.reshape(-1, 72)).max() < 1 / 255
 
@@ -124,7 +124,7 @@ def test_a_graph_built_from_safetensors_agrees_with_the_export(encoder, monkeypa
     pairs = np.indices((len(WORDS), len(WORDS))).reshape(2, -1)
     (ours,), (theirs,) = built.encode([WORDS]), encoder.encode([WORDS])
     assert np.corrcoef(ours.vectors.ravel(), theirs.vectors.ravel())[0, 1] > 0.99
-    attention = [dense.attention(own, 72, *pairs).ravel() for own in (ours, theirs)]
+    attention = [features.attention(own, 72, *pairs).ravel() for own in (ours, theirs)]
     assert np.corrcoef(attention)[0, 1] > 0.98
 
 
@@ -226,7 +226,7 @@ def test_later_stages_learn_from_networks_that_did_not_see_the_document(model, m
 
     seen, asked = {}, []
     monkeypatch.setattr(network, "fit", marking)
-    monkeypatch.setattr("mtsp.model.rescorer.corrected", checked)
+    monkeypatch.setattr("mtsp.model.format1.rescorer.corrected", checked)
     config = model.config.changed({"tasks": ["coref", "type"]})
     compile_corpus(TRAIN[:4], [], None, config, threads=1, checkpoints=Checkpoints())
     assert asked == [False] * 8

@@ -131,11 +131,11 @@ class Document:
 
     def to_html(self, gold: "Document | None" = None) -> str:
         """A self-contained page that shows the entities, beside those of `gold` if it is given."""
-        from mtsp.document.view import page
+        from mtsp.document.html_view import page
 
         return page([self], None if gold is None else [gold])
 
     def _repr_html_(self) -> str:
-        from mtsp.document.view import notebook_view
+        from mtsp.document.html_view import notebook_view
 
         return notebook_view(self)

@@ -22,8 +22,8 @@ from mtsp.kb import KnowledgeBase
 from mtsp.learn.corpus import choose_tasks
 from mtsp.learn.progress import Progress, Step, silent
 from mtsp.learn.training import configuration
+from mtsp.model.core_types import MENTION
 from mtsp.model.model import thread_count
-from mtsp.model.parts import MENTION
 
 MARKER = "experiment.json"
 _FORMAT = "mtsp-experiment"

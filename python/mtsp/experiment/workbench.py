@@ -12,16 +12,16 @@ from mtsp.experiment.data import Corpus
 from mtsp.experiment.records import Record, Scored
 from mtsp.learn.architectures import train_architecture
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import Split, compile_corpus
 from mtsp.learn.learner import Learner
+from mtsp.learn.problems import Split, compile_corpus
 from mtsp.learn.progress import Progress
 from mtsp.metrics.matching import match_mentions
 from mtsp.metrics.pairing import pair_documents
 from mtsp.metrics.scores import headline, score_matchings
-from mtsp.model import parts, view
+from mtsp.model import core_types, feature_view
+from mtsp.model.format1.rescorer import Descriptions, Reader
 from mtsp.model.nil import NilClusterer
 from mtsp.model.preparation import Preparation
-from mtsp.model.rescorer import Descriptions, Reader
 from mtsp.model.storage import Contents
 
 _MEASURES = (
@@ -86,14 +86,14 @@ class Workbench:
         """The test set as a saved model compiles it, without its gold, and the time that took."""
         compiled, config, threads = self._compiled, self._config, self._threads
         inputs, kb = compiled.inputs, None if compiled.kb is None else compiled.kb.core
-        compiler = parts.compiler(config, compiled.tasks, inputs.lexicon, kb, compiled.aliases)
+        compiler = core_types.compiler(config, compiled.tasks, inputs.lexicon, kb, compiled.aliases)
         encoder = inputs.encoder
         encode = None if encoder is None else encoder.encode
         prepare = Preparation(inputs.layers, inputs.detector, config.mention_task, encode)
         began, corpus = perf_counter(), _core.Corpus()
         prepared = prepare(self._corpus.test, "detect" if inputs.detector else "given", threads)
         for document, detected, _ in prepared:
-            view.append(corpus, document, inputs.layers, detected=detected)
+            feature_view.append(corpus, document, inputs.layers, detected=detected)
         batch = compiler.compile(corpus, [compiled.classifiers] * len(prepared), threads)
         if encoder is not None and compiled.rescorer is not None:
             entities = partial(

@@ -11,7 +11,7 @@ from mtsp.experiment.data import Corpus, Data
 from mtsp.experiment.records import VERSION, Record
 from mtsp.experiment.workbench import Workbench
 from mtsp.learn.checkpoints import digest
-from mtsp.learn.compiled import SHARED_OPTIONS
+from mtsp.learn.problems import SHARED_OPTIONS
 from mtsp.learn.progress import Progress, silent
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from mtsp.document import Document
-from mtsp.document.view import page
+from mtsp.document.html_view import page
 from mtsp.formats.losses import Losses
 
 

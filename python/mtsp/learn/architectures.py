@@ -8,7 +8,7 @@ from mtsp.learn.checkpoints import digest
 from mtsp.learn.learner import Learner, Position
 from mtsp.learn.prune_and_score import coref_task, learn_policy
 from mtsp.learn.pruning import learn_pruned
-from mtsp.model.parts import Stage
+from mtsp.model.core_types import Stage
 from mtsp.model.schedule import Schedule
 
 

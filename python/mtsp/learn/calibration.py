@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core, metrics
-from mtsp.learn.compiled import Compiled
+from mtsp.learn.problems import Compiled
 from mtsp.model.answers import Calibration, confidences
-from mtsp.model.parts import KEEP, MENTION
+from mtsp.model.core_types import KEEP, MENTION
 
 # Where dev is small, the fit stays near the classifier's own probability.
 _RIDGE = 1.0

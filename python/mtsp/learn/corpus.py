@@ -11,7 +11,7 @@ from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.metrics.matching import cluster_numbers, match_mentions
 from mtsp.metrics.pairing import pair_documents
-from mtsp.model.parts import DROP, KEEP, MENTION, Task
+from mtsp.model.core_types import DROP, KEEP, MENTION, Task
 
 _FEW_LINKS = 0.2
 

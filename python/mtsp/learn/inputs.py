@@ -12,10 +12,10 @@ from mtsp.learn.checkpoints import Checkpoints, digest
 from mtsp.learn.corpus import choose_layers, thinned
 from mtsp.learn.detector import train_detector
 from mtsp.learn.progress import Progress, Step
+from mtsp.model.core_types import MENTION
 from mtsp.model.detector import Detector
 from mtsp.model.encoder import Encoded, Encoder, Vectors
-from mtsp.model.learned import bundled_lexicon, get_detector, put_detector
-from mtsp.model.parts import MENTION
+from mtsp.model.parameters import bundled_lexicon, get_detector, put_detector
 from mtsp.model.preparation import Preparation, Prepared
 from mtsp.model.storage import Contents
 

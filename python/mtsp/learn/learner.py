@@ -10,10 +10,10 @@ from mtsp import _core
 from mtsp.config import Config, Costs
 from mtsp.learn import ssvm
 from mtsp.learn.checkpoints import Checkpoints, digest
-from mtsp.learn.compiled import Compiled, folds
 from mtsp.learn.oracle import LocalOracle, Loss, Oracle, OracleFactory
+from mtsp.learn.problems import Compiled, folds
 from mtsp.learn.progress import Progress, Step, silent
-from mtsp.model.parts import Search, Stage
+from mtsp.model.core_types import Search, Stage
 from mtsp.model.storage import Contents
 
 _STACKING_FOLDS = 2

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core
-from mtsp.model.parts import Search, Stage
+from mtsp.model.core_types import Search, Stage
 
 Vector = tuple[NDArray[np.uint32], NDArray[np.float32]]
 """A sparse vector's indices and values."""

@@ -8,8 +8,8 @@ from mtsp import _core
 from mtsp.document.model import COREF
 from mtsp.learn import boosting
 from mtsp.learn.checkpoints import digest
-from mtsp.learn.compiled import folds
 from mtsp.learn.learner import Learner, Position
+from mtsp.learn.problems import folds
 from mtsp.learn.progress import Step
 from mtsp.model.rankers import FEATURES, Greedy
 from mtsp.model.storage import Contents

@@ -15,7 +15,7 @@ from mtsp.learn.checkpoints import digest
 from mtsp.learn.learner import Learner, Position, Trained
 from mtsp.learn.preferences import Preference
 from mtsp.learn.progress import Step
-from mtsp.model.parts import Stage
+from mtsp.model.core_types import Stage
 from mtsp.model.rankers import ActionPruner, Flags, top
 from mtsp.model.storage import Contents
 

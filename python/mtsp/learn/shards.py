@@ -18,10 +18,10 @@ from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.errors import ClusterError
 from mtsp.kb import KnowledgeBase
-from mtsp.learn.compiled import Compiled, core_corpus
 from mtsp.learn.oracle import LocalOracle, Loss, Oracle, Vector
-from mtsp.model import parts
-from mtsp.model.parts import Alias, Classifiers, Search, Stage, Task
+from mtsp.learn.problems import Compiled, core_corpus
+from mtsp.model import core_types
+from mtsp.model.core_types import Alias, Classifiers, Search, Stage, Task
 from mtsp.model.preparation import Prepared
 
 Outputs = NDArray[np.uint16]
@@ -80,7 +80,7 @@ def _compile(
 ) -> _core.Batch:
     kb = None if recipe.kb is None else recipe.kb.core
     lexicon = None if recipe.lexicon_file is None else _core.Lexicon(recipe.lexicon_file)
-    compiler = parts.compiler(recipe.config, recipe.tasks, lexicon, kb, recipe.aliases)
+    compiler = core_types.compiler(recipe.config, recipe.tasks, lexicon, kb, recipe.aliases)
     corpus = core_corpus(gold, prepared, recipe.tasks, recipe.layers, kb)
     return compiler.compile(corpus, [recipe.held_out[number] for number in numbers], 1, numbers)
 

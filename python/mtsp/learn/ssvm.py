@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mtsp import _core
 from mtsp.config import Svm
 from mtsp.learn.oracle import Oracle
-from mtsp.model.parts import Stage
+from mtsp.model.core_types import Stage
 
 _SWEEPS = 50
 _NEGLIGIBLE_DAMPING = 0.05

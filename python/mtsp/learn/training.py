@@ -16,14 +16,14 @@ from mtsp.kb import KnowledgeBase
 from mtsp.learn.architectures import Outcome, train_architecture
 from mtsp.learn.calibration import calibrate
 from mtsp.learn.checkpoints import Checkpoints
-from mtsp.learn.compiled import compile_corpus
 from mtsp.learn.learner import Learner
+from mtsp.learn.problems import compile_corpus
 from mtsp.learn.progress import Progress, Step, silent
 from mtsp.learn.shards import Shards
 from mtsp.metrics.scores import headline
 from mtsp.model.encoder import is_folder, require_extra
-from mtsp.model.learned import Learned
 from mtsp.model.model import Model, open_kb, thread_count
+from mtsp.model.parameters import Learned
 
 
 def configuration(

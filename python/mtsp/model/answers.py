@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mtsp import _core
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE, Candidate
-from mtsp.model.parts import KEEP, MENTION, Task
+from mtsp.model.core_types import KEEP, MENTION, Task
 
 Calibration = Mapping[str, Sequence[float]]
 """For each task, the weights of a logistic model of a decision's support, and then its bias."""

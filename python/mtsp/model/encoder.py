@@ -152,7 +152,7 @@ class Encoder:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        from mtsp.model import graph
+        from mtsp.model import onnx_export
 
         _, tokenizer = _required(name, ["tokenizer.json"])
         known = [file for file in _WEIGHTS if checksum and checksum.startswith(file)]
@@ -169,7 +169,9 @@ class Encoder:
             self._tokenizer.no_padding()
             self._tokenizer.no_truncation()
             model = (
-                graph.built(weights, files[2], last) if files[2:] else graph.tapped(weights, last)
+                onnx_export.built(weights, files[2], last)
+                if files[2:]
+                else onnx_export.tapped(weights, last)
             )
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             self._inputs = {item.name for item in self._session.get_inputs()}

@@ -20,14 +20,14 @@ from mtsp.document.model import COREF, LINK
 from mtsp.document.text import from_text
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.kb import KnowledgeBase
-from mtsp.model import parts, view
+from mtsp.model import core_types, feature_view
 from mtsp.model.answers import Answers
 from mtsp.model.detector import Detector
 from mtsp.model.encoder import Encoded, Encoder
-from mtsp.model.learned import BUNDLED, Learned
+from mtsp.model.format1.rescorer import Descriptions, Reader, with_encoder
 from mtsp.model.nil import NilClusterer
+from mtsp.model.parameters import BUNDLED, Learned
 from mtsp.model.preparation import Mentions, Preparation, Prepared
-from mtsp.model.rescorer import Descriptions, Reader, with_encoder
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
 _BATCH_TOKENS = 8_000
@@ -72,7 +72,7 @@ class Model:
         self._learned, self._kb = learned, kb
         self._lock = threading.Lock()
         self._loaded: tuple[Encoder, Descriptions] | None = None
-        self._compiler = parts.compiler(
+        self._compiler = core_types.compiler(
             learned.config, learned.tasks, learned.lexicon, self._core_kb, learned.aliases
         )
         self._prepare = Preparation(
@@ -97,7 +97,7 @@ class Model:
     @property
     def tasks(self) -> tuple[str, ...]:
         """The tasks that it learned. It links only where it has a knowledge base."""
-        return tuple(task.name for task in self._learned.tasks if task.name != parts.MENTION)
+        return tuple(task.name for task in self._learned.tasks if task.name != core_types.MENTION)
 
     @property
     def kb(self) -> KnowledgeBase | None:
@@ -128,12 +128,15 @@ class Model:
     def _rehearse(self) -> None:
         """Raises what the first prediction would, if the model's parts do not fit each other."""
         learned, corpus = self._learned, _core.Corpus()
-        if dict(learned.tasks).get(parts.MENTION) not in (None, (parts.DROP, parts.KEEP)):
+        if dict(learned.tasks).get(core_types.MENTION) not in (
+            None,
+            (core_types.DROP, core_types.KEEP),
+        ):
             raise ValueError("the task that keeps or drops mentions has other labels")
         document = from_text("Ada left. She won.", spans=[(0, 3), (10, 13)])
-        view.append(corpus, document, ())
+        feature_view.append(corpus, document, ())
         batch = self._compiler.compile(corpus, [learned.classifiers], 1)
-        batch = learned.schedule.run(batch, parts.Search.of(self.config), 1)
+        batch = learned.schedule.run(batch, core_types.Search.of(self.config), 1)
         Answers(learned.tasks, self._core_kb, learned.calibration).documents(
             batch, [document], [False]
         )
@@ -219,7 +222,7 @@ class Model:
         learned, corpus = self._learned, _core.Corpus()
         prepared = self._prepare(documents, mentions, threads)
         for document, detected, _ in prepared:
-            view.append(corpus, document, learned.layers, detected=detected)
+            feature_view.append(corpus, document, learned.layers, detected=detected)
         classifiers = [learned.classifiers] * len(prepared)
         batch = linear = self._compiler.compile(corpus, classifiers, threads, named=named)
         if learned.rescorer is not None:
@@ -227,7 +230,7 @@ class Model:
             entities = partial(descriptions, threads=threads)
             reader = Reader(learned.tasks, self.config.network, encoder.heads, entities)
             batch = learned.rescorer(reader, prepared, self._compiler.describe(corpus), batch)
-        final = learned.schedule.run(batch, parts.Search.of(self.config), threads)
+        final = learned.schedule.run(batch, core_types.Search.of(self.config), threads)
         return prepared, (linear, batch), final
 
     def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
@@ -244,9 +247,9 @@ class Model:
         )
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
-        if detected and parts.MENTION in names:
-            keep = learned.tasks[names.index(parts.MENTION)].labels.index(parts.KEEP)
-            places = (batch.values(names.index(parts.MENTION)) == keep).nonzero()[0].tolist()
+        if detected and core_types.MENTION in names:
+            keep = learned.tasks[names.index(core_types.MENTION)].labels.index(core_types.KEEP)
+            places = (batch.values(names.index(core_types.MENTION)) == keep).nonzero()[0].tolist()
         if not 0 <= mention < len(places):
             raise ConfigError(f"there is no mention {mention} among the document's {len(places)}")
         at, place = names.index(task), places[mention]

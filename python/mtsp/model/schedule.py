@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mtsp import _core
-from mtsp.model.parts import Search, Stage
+from mtsp.model.core_types import Search, Stage
 from mtsp.model.rankers import ActionPruner, Greedy
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtsp.document import Document, view
+from mtsp.document import Document, html_view
 from mtsp.metrics import Scores
 from mtsp.metrics.matching import Matching
 from mtsp.metrics.pairing import Pair
@@ -21,7 +21,7 @@ def render(matchings: Sequence[Matching], scores: Scores) -> str:
         if tokens < _TOKENS and (pair.gold.mentions or pair.answers):
             pairs.append(pair)
             tokens += len(pair.gold.words)
-    return view.page(map(_predicted, pairs), [pair.gold for pair in pairs])
+    return html_view.page(map(_predicted, pairs), [pair.gold for pair in pairs])
 
 
 def _predicted(pair: Pair) -> Document:

@@ -7,9 +7,9 @@ mod compiler;
 mod conllu;
 mod corpus;
 mod detect;
-mod greedy;
 mod kb;
 mod lexicon;
+mod prune_and_score;
 mod pruning;
 mod runtime;
 mod text;
@@ -33,7 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<working_set::PyWorkingSet>()?;
     module.add_class::<trees::PyTrees>()?;
     module.add_class::<pruning::PyActions>()?;
-    module.add_class::<greedy::PyPolicy>()?;
+    module.add_class::<prune_and_score::PyPolicy>()?;
     module.add("NIL", mtsp_core::features::token::NONE)?;
     module.add("UNKNOWN", mtsp_core::problem::UNKNOWN)?;
 

@@ -41,6 +41,6 @@ pub mod trees;
 
 pub mod pruning;
 
-pub mod greedy;
+pub mod prune_and_score;
 
 pub use error::{Error, Result};

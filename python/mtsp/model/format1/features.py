@@ -10,7 +10,7 @@ from mtsp import _core
 from mtsp.document import Document
 from mtsp.model import encoder
 from mtsp.model.encoder import Encoded, Vectors
-from mtsp.model.network import Choices, Flags, Floats, Places
+from mtsp.model.format1.network import Choices, Flags, Floats, Places
 
 _FORMS, _NUMBERS, _PRONOUNS = 20, 4, 10
 """How many forms and numbers the core tells apart. The first forms are the pronouns."""

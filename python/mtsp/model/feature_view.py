@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mtsp import _core
 from mtsp.document import Document
 from mtsp.errors import InputError
-from mtsp.model.parts import MENTION
+from mtsp.model.core_types import MENTION
 
 
 class View(NamedTuple):

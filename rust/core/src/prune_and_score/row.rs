@@ -73,7 +73,7 @@ macro_rules! put {
         $row.extend(
             $heading,
             &[$($name),*],
-            $option.map(|$pattern| [$($crate::greedy::row::Value::number($value)),*]),
+            $option.map(|$pattern| [$($crate::prune_and_score::row::Value::number($value)),*]),
         )
     };
 }

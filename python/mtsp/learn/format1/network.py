@@ -7,7 +7,7 @@ import numpy as np
 
 from mtsp import cancellation
 from mtsp.config import Network
-from mtsp.model.network import (
+from mtsp.model.format1.network import (
     RUN,
     Choices,
     Flags,

@@ -9,11 +9,11 @@ import numpy as np
 
 from mtsp import _core
 from mtsp.config import Network
-from mtsp.model import dense
-from mtsp.model.dense import Options, Question, Whitening
+from mtsp.model.core_types import Stage, Task
 from mtsp.model.encoder import Encoder, Vectors
-from mtsp.model.network import NAMES, Floats, Parameters, corrected
-from mtsp.model.parts import Stage, Task
+from mtsp.model.format1 import features
+from mtsp.model.format1.features import Options, Question, Whitening
+from mtsp.model.format1.network import NAMES, Floats, Parameters, corrected
 from mtsp.model.preparation import Prepared
 from mtsp.model.storage import Contents
 
@@ -82,17 +82,17 @@ class Reader(NamedTuple):
         for at, (document, _, encoded) in enumerate(prepared):
             assert encoded is not None
             own, rows = np.split(rows, [len(document.mentions)])
-            mentions, questions = dense.mentions(document, encoded.vectors, own, whitening), []
+            mentions, questions = features.mentions(document, encoded.vectors, own, whitening), []
             for place, task in enumerate(self.tasks):
                 options = Options.of(batch, at, place)
                 if task.kind == "antecedent":
-                    question = dense.antecedents(mentions, options, size, encoded, self.heads)
+                    question = features.antecedents(mentions, options, size, encoded, self.heads)
                 elif task.kind == "candidate":
-                    question = dense.links(
+                    question = features.links(
                         mentions, options, size, lambda ids: whitening(self.describe(ids))
                     )
                 else:
-                    question = dense.labels(mentions, options)
+                    question = features.labels(mentions, options)
                 questions.append(question)
             yield questions
 
@@ -111,7 +111,7 @@ def rescored(
             new = options.scores.copy()
             new[places] = corrected(own[at], choices)
             if tasks[at].kind == "candidate":
-                new = np.where(dense.inherited(options), new[options.first], new)
+                new = np.where(features.inherited(options), new[options.first], new)
             scores[at].append(new)
     return batch.rescored([(at, np.concatenate(own)) for at, own in enumerate(scores)])
 

@@ -16,15 +16,15 @@ from mtsp.errors import ConfigError
 from mtsp.kb import KnowledgeBase
 from mtsp.learn import corpus as annotation
 from mtsp.learn.checkpoints import Checkpoints, digest, fingerprint
+from mtsp.learn.format1.rescorer import Lessons, described_entities, train_rescorer
 from mtsp.learn.inputs import Inputs, prepare_inputs
 from mtsp.learn.progress import Progress, Step, silent
-from mtsp.learn.rescorer import Lessons, described_entities, train_rescorer
 from mtsp.metrics.scores import headline
-from mtsp.model import parts, view
+from mtsp.model import core_types, feature_view
 from mtsp.model.answers import Answers
-from mtsp.model.parts import MENTION, Alias, Classifiers, Task
+from mtsp.model.core_types import MENTION, Alias, Classifiers, Task
+from mtsp.model.format1.rescorer import Reader, Rescorer
 from mtsp.model.preparation import Prepared, in_order
-from mtsp.model.rescorer import Reader, Rescorer
 
 SHARED_OPTIONS = {
     *("tasks", "layers", "features", "classifier", "seed"),
@@ -119,7 +119,7 @@ def core_corpus(
     corpus = _core.Corpus()
     for truth, own in zip(gold, prepared, strict=True):
         values = _gold_values(truth, own, tasks, kb)
-        view.append(corpus, own.document, layers, detected=own.detected, gold=values)
+        feature_view.append(corpus, own.document, layers, detected=own.detected, gold=values)
     return corpus
 
 
@@ -166,9 +166,9 @@ def compile_corpus(
     if core_kb is not None and "aliases" in config.features.groups:
         found = corpus.aliases(names.index(LINK))
         aliases = tuple(Alias(name, core_kb.id(entity), docs) for name, entity, docs in found)
-    compiler = parts.compiler(config, tasks, inputs.lexicon, core_kb, aliases)
+    compiler = core_types.compiler(config, tasks, inputs.lexicon, core_kb, aliases)
     settings = config.classifier, config.seed, threads
-    first_pass = parts.table(_core.FIRST_PASS_BITS)
+    first_pass = core_types.table(_core.FIRST_PASS_BITS)
     if COREF in names:
         progress(Step("classifiers", "", 0, len(tasks) + 1))
         fit_first = partial(compiler.fit_first_pass, corpus, names.index(COREF), *settings)

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mtsp import _core, cancellation
-from mtsp.learn import network
 from mtsp.learn.checkpoints import Checkpoints, digest
+from mtsp.learn.format1 import network
 from mtsp.learn.progress import Progress, Step
-from mtsp.model.dense import Options, Whitening
+from mtsp.model.core_types import Task
 from mtsp.model.encoder import Encoder, Vectors
-from mtsp.model.network import NAMES, Flags, Parameters
-from mtsp.model.parts import Task
+from mtsp.model.format1.features import Options, Whitening
+from mtsp.model.format1.network import NAMES, Flags, Parameters
+from mtsp.model.format1.rescorer import Reader, Rescorer, entity_texts, one_blas_thread, rescored
 from mtsp.model.preparation import Prepared
-from mtsp.model.rescorer import Reader, Rescorer, entity_texts, one_blas_thread, rescored
 from mtsp.model.storage import Contents
 
 _SAMPLE = 20_000

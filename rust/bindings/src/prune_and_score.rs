@@ -2,7 +2,7 @@
 
 use mtsp_core::Result;
 use mtsp_core::example::Example;
-use mtsp_core::greedy::{self, Errors, Policy, Rankings};
+use mtsp_core::prune_and_score::{self, Errors, Policy, Rankings};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 
@@ -46,7 +46,7 @@ impl PyPolicy {
     #[staticmethod]
     fn oracle(batch: &Bound<'_, PyBatch>, threads: usize) -> PyResult<PyBatch> {
         batch.get().require_gold()?;
-        Ok(PyBatch { examples: each(batch, threads, greedy::oracle)? })
+        Ok(PyBatch { examples: each(batch, threads, prune_and_score::oracle)? })
     }
 
     /// The batch with the clusters that the policy finds.

@@ -9,10 +9,10 @@ from typing import Any
 from mtsp import _core
 from mtsp.config import LAYERS, Config
 from mtsp.model.answers import Calibration
+from mtsp.model.core_types import Alias, Classifiers, Stage, Task
 from mtsp.model.detector import Detector
-from mtsp.model.parts import Alias, Classifiers, Stage, Task
+from mtsp.model.format1.rescorer import Rescorer
 from mtsp.model.rankers import ActionPruner, Greedy
-from mtsp.model.rescorer import Rescorer
 from mtsp.model.schedule import Schedule
 from mtsp.model.storage import Contents
 

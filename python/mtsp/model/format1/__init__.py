@@ -1,0 +1,1 @@
+"""Runs the encoder networks of format 1 models. Nothing new imports this package."""
