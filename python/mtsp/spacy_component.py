@@ -16,12 +16,13 @@ from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans, minibatch
 
 import mtsp
+from mtsp import upgrades
 from mtsp.atomic import StrPath, replace_folder
 from mtsp.document import Candidate, Document, Mention
 from mtsp.document.phrases import Grammar, Kind
 from mtsp.errors import InputError, ModelError
 
-VERSION = 1
+VERSION = upgrades.SPACY.version
 """Of the component's folder and of what it keeps in a `Doc`."""
 
 _SETTINGS = "component.json"
@@ -144,8 +145,7 @@ class Component(Pipe):
         """Load what `to_disk` saved. A `kb` given in `spacy.load`'s `config` has the last word."""
         file = Path(path) / _SETTINGS
         try:
-            settings = json.loads(file.read_text("utf-8"))
-            _check_version(settings["version"], file)
+            settings = _upgraded(json.loads(file.read_text("utf-8")), file)
             unchanged, saved = settings["configured_kb"] == self._configured_kb, settings["kb"]
             kb = Path(saved) if unchanged and saved and Path(saved).exists() else self._paths[1]
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -218,13 +218,15 @@ def _place(span: Span) -> str:
     return f"{span.start_char}:{span.end_char}"
 
 
-def _check_version(version: object, path: Path | None = None) -> None:
-    if version != VERSION:
+def _upgraded(record: dict[str, Any], path: Path | None = None) -> dict[str, Any]:
+    version = record["version"]
+    if not upgrades.SPACY.reads(record):
         raise ModelError(
             f"the spaCy component's data has format {version}, and this release reads {VERSION}",
             path=path,
             fix="Upgrade mtsp.",
         )
+    return upgrades.SPACY.upgraded(record)
 
 
 def _dumps(document: Document) -> str:
@@ -238,9 +240,7 @@ def _dumps(document: Document) -> str:
 
 def _data(doc: Doc) -> dict[str, Any]:
     data: dict[str, Any] = doc.user_data.get(_DATA) or {}
-    if data:
-        _check_version(data.get("version"))
-    return data
+    return data and _upgraded(data)
 
 
 def _document(doc: Doc) -> Document | None:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mtsp import upgrades
 from mtsp.atomic import StrPath, check_replaceable, replace_file
 from mtsp.errors import OutputError
 
-VERSION = 1
+VERSION = upgrades.PARTITIONS.version
 MARKER = ".mtsp/run.json"
 _RECEIPT = ".receipt"
 
@@ -82,7 +83,8 @@ class Ledger:
         marker = self.folder / MARKER
         if not marker.parent.is_dir():
             check_replaceable(self.folder, MARKER)
-        if (version := _read(marker).get("format_version", VERSION)) != VERSION:
+        if not upgrades.PARTITIONS.reads(record := _read(marker)):
+            version = record["format_version"]
             raise OutputError(
                 f"has format version {version}, and this release writes version {VERSION}",
                 path=marker,

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from mtsp import upgrades
 from mtsp.atomic import replace_file
 from mtsp.metrics import Scores
 
-VERSION = 1
+VERSION = upgrades.STUDY.version
 """Of the study's folder. It is part of each record's key."""
 
 

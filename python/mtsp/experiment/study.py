@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from mtsp import __version__
+from mtsp import __version__, upgrades
 from mtsp.atomic import StrPath, check_replaceable, replace_file
 from mtsp.cluster import Cluster, connect
 from mtsp.config import Config
@@ -54,13 +54,13 @@ def _earlier(folder: Path) -> Mapping[str, Any]:
         description = dict(json.loads((folder / MARKER).read_bytes()))
     except (OSError, TypeError, ValueError):
         description = {}
-    if (description.get("format"), description.get("version")) != (_FORMAT, VERSION):
+    if description.get("format") != _FORMAT or not upgrades.STUDY.reads(description):
         raise OutputError(
             f"does not describe a study in format version {VERSION}",
             path=folder / MARKER,
             fix="Choose another folder.",
         )
-    return description
+    return upgrades.STUDY.upgraded(description)
 
 
 def _describe(folder: Path, earlier: Mapping[str, Any], data: str, base: Config) -> None:

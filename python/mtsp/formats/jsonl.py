@@ -6,6 +6,7 @@ from itertools import chain, repeat
 from operator import contains, eq, le, lt
 from typing import IO, Any
 
+from mtsp import upgrades
 from mtsp.document import Candidate, Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, neural, standoff
@@ -21,7 +22,7 @@ from mtsp.formats.jsonvalues import (
 from mtsp.formats.losses import Losses
 from mtsp.formats.source import Faults, Pending, Source, shown
 
-VERSION = 1
+VERSION = upgrades.DOCUMENT.version
 _WORD_LAYERS = ("lemmas", "upos", "xpos", "morphology", "relations")
 _SENTENCE_LAYERS = ("speakers", "addressees")
 _LAYERS = ("paragraph_starts", *_WORD_LAYERS, "governors", *_SENTENCE_LAYERS)
@@ -95,9 +96,10 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
     record = load()
     if neural.is_neural(record):
         return neural.parse(record, source, line, default_id)
-    if record.get("format_version", VERSION) != VERSION:
+    if not upgrades.DOCUMENT.reads(record):
         cause = f"format_version is {shown(record['format_version'])}; this release reads {VERSION}"
         raise source.error(line, cause, "Upgrade mtsp.")
+    record = upgrades.DOCUMENT.upgraded(record)
     id, text = record.get("id"), record.get("text")
     if id is not None and type(id) not in (str, int):
         raise source.error(line, f'"id" is {shown(id)}', "Give a string.")

@@ -46,6 +46,18 @@ _LONGEST_WORD = 48
 _REACH = 512
 
 
+class Windows(NamedTuple):
+    """How an encoder reads a text. A stored model needs the values that it was trained with."""
+
+    pieces: int = WINDOW
+    before: int = BEFORE
+    after: int = AFTER
+    faint: float = FAINT
+
+
+_USUAL = Windows()
+
+
 class Encoded(NamedTuple):
     """What an encoder makes of a list of words."""
 
@@ -120,13 +132,13 @@ def require_extra(name: str) -> None:
         ) from None
 
 
-def windows(length: int) -> Iterator[tuple[int, int, int, int]]:
+def windows(length: int, sizes: Windows = _USUAL) -> Iterator[tuple[int, int, int, int]]:
     """Windows over `length` pieces, as (start, end, first kept, end of the kept)."""
     kept = 0
     while kept < length:
-        start = max(0, kept - BEFORE)
-        end = min(length, start + WINDOW)
-        keep_end = end if end == length else end - AFTER
+        start = max(0, kept - sizes.before)
+        end = min(length, start + sizes.pieces)
+        keep_end = end if end == length else end - sizes.after
         yield start, end, kept, keep_end
         kept = keep_end
 
@@ -147,7 +159,9 @@ class Encoder:
     asks for the last layer in place of a middle one, and for no attention.
     """
 
-    def __init__(self, name: str, checksum: str | None = None, *, last: bool = False) -> None:
+    def __init__(
+        self, name: str, checksum: str | None = None, *, last: bool = False, sizes: Windows = _USUAL
+    ) -> None:
         require_extra(name)
         import onnxruntime
         from tokenizers import Tokenizer
@@ -162,7 +176,7 @@ class Encoder:
             files.append(_required(name, ["config.json"])[1])
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self.name = name
+        self.name, self._sizes = name, sizes
         try:
             self.checksum = f"{file} {_checksum(files)}"
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
@@ -180,7 +194,7 @@ class Encoder:
             self._before, self._after = framed.ids[: text[0]], framed.ids[text[-1] + 1 :]
             self._filler: int = framed.ids[text[0]]
             # The longest window and the last id show now whether the files fit each other.
-            vectors, attention = self._run([self._tokenizer.get_vocab_size() - 1] * WINDOW)
+            vectors, attention = self._run([self._tokenizer.get_vocab_size() - 1] * sizes.pieces)
             _, self.width = vectors.shape
             self.heads: int = sum(len(layer) for layer in attention)
         except Exception as error:  # These libraries raise bare exceptions.
@@ -234,7 +248,7 @@ class Encoder:
         wanted &= (distances != 0) & (np.abs(distances) < _REACH)
         places = pieces.first[words] - start
         weights = np.hstack([layer.transpose(1, 0, 2)[places] for layer in attention])
-        found = np.flatnonzero((weights >= FAINT) & wanted[:, None])
+        found = np.flatnonzero((weights >= self._sizes.faint) & wanted[:, None])
         word, head, piece = np.unravel_index(found, weights.shape)
         levels = np.rint(255 * weights[word, head, piece]).astype(np.intp)
         entries = (distances[word, piece] + _REACH) << 20 | head << 8 | levels
@@ -246,7 +260,7 @@ class Encoder:
         start = np.empty((0, self.width), np.float16), np.zeros(1, np.intp), np.empty(0, np.uint32)
         with cancellation.workers(threads) as executor:
             answers = [
-                executor.map(partial(self._window, own), windows(len(own.ids)))
+                executor.map(partial(self._window, own), windows(len(own.ids), self._sizes))
                 if len(own.first)
                 else ()
                 for own in split

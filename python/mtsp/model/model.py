@@ -81,6 +81,7 @@ class Model:
             learned.config.mention_task,
             self._encode if learned.config.encoder else None,
             _bundled_detector,
+            learned.settings.mention_floor,
         )
 
     def __repr__(self) -> str:
@@ -117,7 +118,10 @@ class Model:
         """Loaded at the first prediction, so that a model can be inspected without the extra."""
         with self._lock:
             if self._loaded is None:
-                encoder = Encoder(self.config.encoder or "", self._learned.encoder_checksum)
+                name, learned = self.config.encoder or "", self._learned
+                encoder = Encoder(
+                    name, learned.encoder_checksum, sizes=learned.settings.encoder_windows
+                )
                 pieces = self.config.network.description
                 self._loaded = encoder, Descriptions(encoder, self._core_kb, pieces)
             return self._loaded

@@ -14,7 +14,8 @@ from mtsp.model.detector import Detector
 from mtsp.model.format1.rescorer import Rescorer
 from mtsp.model.rankers import ActionPruner, Greedy
 from mtsp.model.schedule import Schedule
-from mtsp.model.storage import Contents
+from mtsp.model.settings import Settings, known_kind
+from mtsp.model.storage import VERSION, Contents
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
 LEXICON = "lexicon.bin"
@@ -103,15 +104,21 @@ class Learned:
     card: Mapping[str, Any] = field(default_factory=dict)
     """What `mtsp info` says beyond the above: data, scores, credit, licence, limits."""
     rescorer: Rescorer | None = None
+    kind: str = "sparse"
+    """One of `settings.KINDS`."""
+    settings: Settings = field(default_factory=Settings)
 
     def contents(self) -> Contents:
         """The model as a folder holds it."""
         contents = Contents(files={LEXICON: self.lexicon_file} if self.lexicon_file else {})
         contents.put("first_pass", self.classifiers.first_pass)
         contents.description = {
+            "format_version": VERSION,
+            "kind": self.kind,
             "written_by": _core.__version__,
             "card": self.card,
             "config": self.config.model_dump(),
+            "settings": self.settings.describe(),
             "tasks": [task._asdict() for task in self.tasks],
             "layers": self.layers,
             "classifiers": [
@@ -130,7 +137,9 @@ class Learned:
     @classmethod
     def of(cls, contents: Contents) -> "Learned":
         """The reverse of `contents`. Damage raises what `storage.refusing` catches."""
+        contents = contents.upgraded()
         own = contents.description
+        kind, settings = known_kind(own["kind"]), Settings.of(own["settings"])
         lexicon_file = contents.files.get(LEXICON)
         lexicon = None if lexicon_file is None else _core.Lexicon(lexicon_file)
         aliases = (line.split(" ", 2) for line in own["aliases"])
@@ -149,4 +158,6 @@ class Learned:
             own["encoder_checksum"],
             dict(own["card"]),
             Rescorer.get(contents, own["rescorer"]) if own["config"]["encoder"] else None,
+            kind=kind,
+            settings=settings,
         )

@@ -57,6 +57,7 @@ class Preparation:
     encode: Callable[[Sequence[Sequence[str]], int], list[Encoded]] | None
     tagger: Callable[[], Detector | None] = lambda: None
     """Gives the detector that stands in for layers that the input lacks."""
+    floor: float = FLOOR
 
     def __call__(
         self, documents: Sequence[Document], mentions: Mentions | None, threads: int
@@ -74,7 +75,7 @@ class Preparation:
                 annotated = self.detector.annotate(
                     [documents[at] for at in places],
                     threads=threads,
-                    threshold=FLOOR if self.over_generates else None,
+                    threshold=self.floor if self.over_generates else None,
                     keep_mentions=not detects,
                     vectors=[encoded[at].vectors for at in places] if encoded else None,
                 )

@@ -9,19 +9,19 @@ import io
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mtsp import _core
+from mtsp import _core, upgrades
 from mtsp.atomic import StrPath, check_replaceable, replace_folder
 from mtsp.errors import ModelError, MtspError, OutputError
 
 DESCRIPTION = "model.json"
-VERSION = 1
+VERSION = upgrades.MODEL.version
 _FORMAT = "mtsp-model"
 _ARRAYS = "weights.npz"
 _AGAIN = "Copy or train the model again."
@@ -66,6 +66,10 @@ class Contents:
         arrays = {name: _checksum(array.tobytes()) for name, array in self.arrays.items()}
         files = {name: _checksum(data) for name, data in self.files.items()}
         return _seal({"description": self.description, "arrays": arrays, "files": files})
+
+    def upgraded(self) -> "Contents":
+        """A model's contents, from a folder or a pickle, in the current format."""
+        return replace(self, description=upgrades.MODEL.upgraded(self.description))
 
     def write(self, path: StrPath, *, compressed: bool = True) -> None:
         """Write the folder whole, or not at all."""
@@ -138,9 +142,10 @@ def read_description(path: StrPath) -> dict[str, Any]:
         description: dict[str, Any] = json.loads(_bytes(file))
         if description["format"] != _FORMAT:
             raise ValueError("it describes something else than an mtsp model")
-        if (version := description["format_version"]) != VERSION:
+        version = description["format_version"]
+        if not upgrades.MODEL.reads(description):
             raise ModelError(
-                f"has format version {version}, and this release reads version {VERSION}",
+                f"has format version {version}, and this release reads up to version {VERSION}",
                 path=file,
                 fix="Upgrade mtsp.",
             )

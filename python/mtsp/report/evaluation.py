@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from mtsp import formats
+from mtsp import formats, upgrades
 from mtsp._core import __version__
 from mtsp.atomic import StrPath, replace_folder
 from mtsp.document import Document
@@ -24,7 +24,7 @@ from mtsp.metrics.scores import headline, score_matchings
 from mtsp.report import analysis, page, terminal
 from mtsp.report.mentions import CAUSES, genre, mention_frame
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = upgrades.REPORT.version
 MARKER = "report.json"
 FRAMES = ("summary", "documents", "mentions", "genres", "breakdown", "confusion", "link_errors")
 
