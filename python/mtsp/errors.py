@@ -1,6 +1,15 @@
 """The exceptions and the warning that mtsp raises."""
 
+import re
 from os import PathLike
+
+# All controls but the tab and the line feed, and what reverses the direction of the rest of a line.
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """`text` with escapes for what could steer a terminal. JSON stays the same JSON."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 class MtspError(Exception):
@@ -23,7 +32,7 @@ class MtspError(Exception):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.path, self.line) if part is not None)
         message = f"{self.cause.rstrip('.')}. {self.fix}" if self.fix else self.cause
-        return f"{place}: {message}" if place else message
+        return printable(place.replace("\n", "\\n") + f": {message}" if place else message)
 
 
 class InputError(MtspError):
@@ -56,3 +65,6 @@ class ClusterError(MtspError):
 
 class MtspWarning(UserWarning):
     """The work goes on, but its result may not be what was meant."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from mtsp import guard
 from mtsp.errors import InputError, MtspError, MtspWarning
 
 StrPath = str | os.PathLike[str]
@@ -93,8 +94,11 @@ class TextFile:
         from lzma import LZMAError
 
         opener = None
+        guard.note(self.path)
         try:
             with ExitStack() as stack:
+                if self.path == STDIN and sys.stdin is None:
+                    raise OSError("it is closed")
                 file: IO[bytes] = (
                     sys.stdin.buffer
                     if self.path == STDIN

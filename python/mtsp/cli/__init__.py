@@ -4,10 +4,7 @@ A command imports its work when it runs, so that every other command starts with
 """
 
 import gc
-import io
 import os
-import sys
-import warnings
 
 import typer
 
@@ -20,8 +17,8 @@ from mtsp.cli.experiment import experiment
 from mtsp.cli.info import info
 from mtsp.cli.kb import kb
 from mtsp.cli.predict import explain, predict
+from mtsp.cli.running import run
 from mtsp.cli.train import train
-from mtsp.errors import MtspError
 
 COLLECTION_THRESHOLD = 200_000
 """Documents are many small objects without cycles, which the collector would visit repeatedly."""
@@ -48,27 +45,9 @@ def _options(version: bool = typer.Option(False, "--version", help="Print the ve
         raise typer.Exit
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"warning: {message}", file=sys.stderr)
-
-
 def main() -> None:
     """Run the command line. Bad input or usage ends with one message and status 2."""
-    warnings.showwarning = _show_warning
     gc.set_threshold(COLLECTION_THRESHOLD)
     # NumPy's BLAS threads would spin for a tenth of a second when it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        app(prog_name="mtsp")
-    except MtspError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except MemoryError:
-        print("error: out of memory. Use smaller documents or fewer threads.", file=sys.stderr)
-        sys.exit(2)
-    except BrokenPipeError:
-        # The reader has left, as `head` does; Python must not complain when it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
+    run(lambda: app(prog_name="mtsp"))

@@ -20,4 +20,6 @@ def convert(
     ] = None,
 ) -> None:
     """Convert documents to another format, and warn about what it cannot hold."""
+    if out == "-":
+        inputs.protect(sources, out)
     formats.write(inputs.read(sources), out, format=to)

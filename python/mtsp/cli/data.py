@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from mtsp.cli.display import progress_bars
+
 data = typer.Typer(help="Download public corpora.", no_args_is_help=True, rich_markup_mode=None)
 
 
@@ -18,15 +20,11 @@ def get(
     ] = None,
 ) -> None:
     """Download a corpus from its pinned commit, verify it, and write its splits."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from mtsp import corpora
 
     if name in corpora.CORPORA:
         print(corpora.CORPORA[name].licence, flush=True)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    with progress_bars() as bar:
         task = bar.add_task("downloading", total=None)
         splits = corpora.get(
             name,

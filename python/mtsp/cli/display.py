@@ -2,23 +2,37 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
+from mtsp.cli.streams import Stream
 from mtsp.document import Document
+from mtsp.errors import printable
 from mtsp.learn.progress import Progress, Step
 
 if TYPE_CHECKING:
     import rich.progress
 
 
-def _bars() -> "rich.progress.Progress":
+@contextmanager
+def progress_bars(*columns: Any) -> Iterator["rich.progress.Progress"]:
+    """Bars that show only on a terminal. Pass any text from a file through `printable`."""
     from rich.console import Console
-    from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
     from rich.progress import Progress as Bars
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    return Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    # Only the bars may steer the terminal, and not what is printed above them.
+    console = Console(file=getattr(sys.stderr, "raw", sys.stderr), highlight=False, emoji=False)
+    hidden = not console.is_terminal
+    bars = Bars(*columns, console=console, transient=True, redirect_stdout=False, disable=hidden)
+    with bars, redirect_stderr(cast("TextIO", Stream(sys.stderr))):
+        yield bars
+
+
+def _bars() -> AbstractContextManager["rich.progress.Progress"]:
+    from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+
+    description = TextColumn("{task.description}", markup=False)
+    return progress_bars(description, BarColumn(), TimeElapsedColumn())
 
 
 def _line(step: Step) -> None:
@@ -37,9 +51,9 @@ def training_progress() -> Iterator[Progress]:
 
         def show(step: Step) -> None:
             _line(step)
-            if bars.tasks[0].description != step.part:
+            if bars.tasks[0].description != printable(step.part):
                 bars.remove_task(shown.pop())
-                shown.append(bars.add_task(step.part, total=step.total or None))
+                shown.append(bars.add_task(printable(step.part), total=step.total or None))
             bars.update(shown[0], completed=step.done)
 
         yield show

@@ -4,18 +4,26 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from mtsp import formats
+from mtsp import formats, guard
+from mtsp.atomic import listed
 from mtsp.document import Document
 from mtsp.errors import InputError
-from mtsp.formats.registry import READABLE
-from mtsp.textio import StrPath
+from mtsp.formats.files import expand
+from mtsp.formats.registry import FORMATS, READABLE
+from mtsp.formats.source import split_name
+from mtsp.textio import STDIN, StrPath
 
 _LIMITS = formats.Limits()
+_STORED = ("model", "start_from", "kb", "encoder", "config")
+"""The parameters that name what a command reads beside its documents."""
+_RESULTS = {suffix for format in FORMATS.values() for suffix in format.extensions} - {".json"}
 
 Sources = Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files, folders or -.")]
 
@@ -86,21 +94,47 @@ class Inputs:
     def read(self, sources: StrPath | Iterable[StrPath]) -> Iterator[Document]:
         return formats.read(sources, on_error=self.on_error, **self.options)
 
+    def protect(self, sources: Iterable[StrPath], out: StrPath) -> None:
+        """Refuse now an output that is, or holds, an input. Writing would, but after the work."""
+        for file in expand(list(sources))[0]:
+            guard.note(file.path)
+        guard.check([1] if out == STDIN else [out, *_listed_in(Path(out))])
+
     def _skip(self, error: InputError) -> None:
         self.skipped += 1
         print(f"skipped: {error}", file=sys.stderr)
 
 
+def _listed_in(folder: Path) -> list[Path]:
+    return [folder / name for name in listed(folder) or ()]
+
+
+def _note_stored(path: StrPath) -> None:
+    """Guard a file, or the files of a model or a knowledge base but for results kept with them."""
+    guard.note(path)
+    with suppress(OSError, ValueError):
+        for file in Path(path).iterdir():
+            if split_name(file)[1] not in _RESULTS:
+                guard.note(file)
+
+
 def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `Inputs`, which it receives as its parameter `inputs`."""
+    """Give a command the options of `Inputs`, which it receives as its parameter `inputs`.
+
+    Nothing that the command writes can replace a file that it has read.
+    """
     options = [option for option in fields(Inputs) if option.init]
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         inputs = Inputs(**{option.name: arguments.pop(option.name) for option in options})
-        command(**arguments, inputs=inputs)
+        with guard.watching():
+            for path in filter(None, [inputs.links, *map(arguments.get, _STORED)]):
+                _note_stored(path)
+            command(**arguments, inputs=inputs)
         if inputs.skipped:
-            raise InputError(f"skipped {inputs.skipped} bad documents or files, listed above")
+            what = "document or file" if inputs.skipped == 1 else "documents or files"
+            raise InputError(f"skipped {inputs.skipped} bad {what}, listed above")
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = inspect.signature(command, eval_str=True).parameters.values()

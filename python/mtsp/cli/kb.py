@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from mtsp.cli.display import progress_bars
+
 kb = typer.Typer(
     help="Build a knowledge base, and look names up in it.",
     no_args_is_help=True,
@@ -31,22 +33,19 @@ def _printable(text: str) -> str:
 def _progress() -> Iterator[Callable[[str, int], None]]:
     """A line for each stage, and on a terminal its bytes, speed and time."""
     from rich import progress
-    from rich.console import Console
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = (
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),
         progress.TextColumn("{task.fields[size]}"),
         progress.TimeElapsedColumn(),
     )
-    live = console.is_terminal
-    with progress.Progress(*columns, console=console, transient=True, disable=not live) as display:
+    with progress_bars(*columns) as display:
         task, current, size = display.add_task("starting", total=None, size=""), "", 0
 
         def report(stage: str, more: int) -> None:
             nonlocal current, size
-            if stage != current and not live:
+            if stage != current and display.disable:
                 print(_printable(stage), file=sys.stderr)
             current, size = stage, more + (size if stage == current else 0)
             shown = f"{size / 1e6:,.0f} MB" if size else ""

@@ -2,7 +2,6 @@
 
 import sys
 import warnings
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +10,7 @@ from mtsp import formats
 from mtsp.cli.display import counted, training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
 from mtsp.cli.options import ClusterAddress, Kb, ModelFolder, MovedEncoder, Sources, Threads
-from mtsp.errors import InputError, MtspWarning, OutputError
+from mtsp.errors import InputError, MtspWarning
 from mtsp.formats.registry import WRITABLE
 from mtsp.learn.progress import Step
 
@@ -57,14 +56,14 @@ def predict(
         "nil_threshold": nil_threshold,
         "threads": threads,
     }
-    files = (Path(source) for source in sources if "-" not in (source, out))
-    if Path(out).is_file() and any(file.is_file() and file.samefile(out) for file in files):
-        raise OutputError("is an input, and would be lost", path=out, fix="Name another file.")
+    partitioned = partitions.is_partitioned(sources, out, to, cluster is not None)
+    if not partitioned:
+        inputs.protect(sources, out)
     loaded = load(model, kb=kb, encoder=encoder)
     if model is not None and kb is None and "link" in loaded.tasks:
         message = "the model can link, but only against a knowledge base (--kb)"
         warnings.warn(message, MtspWarning, stacklevel=1)
-    if partitions.is_partitioned(sources, out, to, cluster is not None):
+    if partitioned:
         with training_progress() as show:
             totals = partitions.predict_files(
                 *(loaded, sources, out),

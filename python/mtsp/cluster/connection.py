@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from mtsp.cluster.tasks import SAME_RELEASE, release
 from mtsp.cluster.workers import Workers
 from mtsp.errors import ClusterError
+from mtsp.extras import install_fix
 from mtsp.model.model import thread_count
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def _distributed() -> Any:
     except ImportError:
         raise ClusterError(
             "a cluster needs Dask, which is not installed",
-            fix="Install it with: pip install 'mtsp[dask]'",
+            fix=install_fix("dask"),
         ) from None
 
 

@@ -1,18 +1,19 @@
 """The record, inside a folder of partitions, of what each partition was made from."""
 
-import hashlib
 import json
+import os
+import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtsp import upgrades
-from mtsp.atomic import StrPath, check_replaceable, replace_file
-from mtsp.errors import OutputError
+from mtsp.atomic import check_replaceable, checksum, is_partial, replace_file
+from mtsp.errors import MtspWarning, OutputError
+from mtsp.formats.files import RUN as MARKER
 
 VERSION = upgrades.PARTITIONS.version
-MARKER = ".mtsp/run.json"
 _RECEIPT = ".receipt"
 
 
@@ -31,15 +32,6 @@ class Receipt(NamedTuple):
     """The errors of bad documents."""
     foreign: bool
     """Whether the input merely lay in a folder, and is something else than documents."""
-
-
-def checksum(path: StrPath) -> str | None:
-    """That of a file's content, or `None` if it cannot be read."""
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -78,8 +70,25 @@ class Ledger:
     def _receipt(self, name: str) -> Path:
         return (self.folder / MARKER).with_name(name + _RECEIPT)
 
-    def begin(self) -> None:
-        """Claim the folder, which must be new, empty, or an earlier run's."""
+    def _owned(self) -> list[str]:
+        receipts = (self.folder / MARKER).parent.glob(f"*{_RECEIPT}")
+        return [receipt.name.removesuffix(_RECEIPT) for receipt in receipts]
+
+    def _spare(self, name: str) -> None:
+        """Set a partition aside if it is no longer as it was written: it may hold corrections."""
+        path, receipt = self.folder / name, _read(self._receipt(name))
+        found = checksum(path)
+        if found and receipt.get("output", found) != found and path.stat().st_size:
+            kept = self._receipt(name).with_name(f"changed-{found[:8]}-{name}")
+            try:
+                path.replace(kept)
+            except OSError as error:
+                raise OutputError(f"cannot be moved: {error.strerror}", path=path) from None
+            message = f"{path} was changed after mtsp wrote it, and is kept as {kept}"
+            warnings.warn(message, MtspWarning, stacklevel=2)
+
+    def begin(self, names: Collection[str]) -> None:
+        """Claim the folder, which must be new, empty or an earlier run's, for these partitions."""
         marker = self.folder / MARKER
         if not marker.parent.is_dir():
             check_replaceable(self.folder, MARKER)
@@ -90,6 +99,11 @@ class Ledger:
                 path=marker,
                 fix="Upgrade mtsp, or choose another folder.",
             )
+        owned = self._owned()
+        for name in sorted(set(names).difference(owned)):
+            if os.path.lexists(self.folder / name):
+                cause = "was not written by mtsp, and a partition would replace it"
+                raise OutputError(cause, path=self.folder / name, fix="Move or rename it.")
         self._mark(complete=False)
 
     def check(self) -> None:
@@ -113,6 +127,7 @@ class Ledger:
 
     def start(self, name: str) -> None:
         """Own a partition before it is there, so that no interruption leaves it unaccounted for."""
+        self._spare(name)
         _write(self._receipt(name), {})
 
     def record(self, name: str, receipt: Receipt) -> None:
@@ -124,9 +139,9 @@ class Ledger:
     def end(self, names: Collection[str]) -> None:
         """Remove all partitions but `names`, and what killed workers left."""
         self.check()
-        records = (self.folder / MARKER).parent
-        for receipt in list(records.glob(f"*{_RECEIPT}")):
-            if (name := receipt.name.removesuffix(_RECEIPT)) not in names:
-                _remove([self.folder / name, receipt])
-        _remove([*self.folder.glob(".*.partial"), *records.glob(".*.partial")])
+        for name in set(self._owned()).difference(names):
+            self._spare(name)
+            _remove([self.folder / name, self._receipt(name)])
+        for folder in self.folder, (self.folder / MARKER).parent:
+            _remove([p for p in folder.glob(".*") if is_partial(p.name) and p.is_file()])
         self._mark(complete=True)

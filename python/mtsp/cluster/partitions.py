@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtsp import formats
-from mtsp.atomic import StrPath
+from mtsp.atomic import StrPath, checksum
 from mtsp.cluster.connection import Cluster, connect
-from mtsp.cluster.ledger import MARKER, Ledger, Receipt, checksum
+from mtsp.cluster.ledger import Ledger, Receipt
 from mtsp.cluster.tasks import release
 from mtsp.document import Document
 from mtsp.errors import InputError, OutputError
 from mtsp.formats import registry
-from mtsp.formats.files import File, expand
+from mtsp.formats.files import RUN, UNFINISHED, File, expand
 from mtsp.formats.reading import check_options, read_files, report_ignored
 from mtsp.formats.source import Companions, split_name
 from mtsp.model.model import Model
@@ -70,7 +70,7 @@ def is_partitioned(
     bare = format is None and not split_name(out)[1]
     if not bare and registry.FORMATS[formats.output_format(out, format)].by_path:
         return False
-    if folder or Path(out, MARKER).is_file():
+    if folder or Path(out, RUN).is_file():
         return True
     return clustered and (bare or len(expand(sources)[0]) > 1)
 
@@ -101,20 +101,22 @@ def _plan(files: Iterable[File], extension: str) -> list[_Partition]:
 def _files(sources: Sequence[StrPath], out: Path) -> tuple[list[File], StrPath | None]:
     """As `expand`, with paths that hold on any worker, each once, and none of the output."""
     found, links = expand(sources)
+    named = [Path(os.path.realpath(source)) for source in sources]
+    # Only an output that merely lies in a folder of inputs is no input itself.
+    enclosed = any(map(out.is_relative_to, named)) and not any(p.is_relative_to(out) for p in named)
     files: dict[Path, File] = {}
     for file in found:
-        path = Path(file.path).absolute()
+        path, real = Path(file.path).absolute(), Path(os.path.realpath(file.path))
+        if file.path != STDIN and real.is_relative_to(out):
+            if enclosed and (file.problem == UNFINISHED or not path.is_symlink()):
+                continue
+            raise OutputError(f"holds the input {file.path}", path=out, fix="Name another folder.")
         if file.path != STDIN and (file.problem or not os.path.exists(path)):  # noqa: PTH110
-            raise InputError(
-                file.problem or "does not exist", path=file.path, fix="Check the path."
-            )
+            raise file.error()
         if file.path == STDIN or not path.is_file():
             cause = "a stream cannot be read into partitions"
             raise InputError(cause, path=file.path, fix="Name files, or write a single file.")
-        if not path.resolve().is_relative_to(out):
-            files.setdefault(path.resolve(), file._replace(path=path))
-        elif file.id is None:
-            raise OutputError(f"holds the input {file.path}", path=out, fix="Name another folder.")
+        files.setdefault(real, file._replace(path=path))
     if not files:
         raise InputError("there are no input files outside the output's folder", path=out)
     return list(files.values()), links
@@ -200,7 +202,7 @@ def predict_files(
         else:
             workers = stack.enter_context(connect(cluster, threads))
             results = workers.map(_complete, partitions, job, ordered=False)
-        ledger.begin()
+        ledger.begin([partition.name for partition in partitions])
         for (file, _, _), receipt, reused in results:
             if shared := paths.intersection(receipt.inputs) - {str(file.path)}:
                 raise InputError(

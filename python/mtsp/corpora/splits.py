@@ -48,6 +48,10 @@ def get(
     if others := sorted(path.name for path in folder.glob("*") if path.name not in own):
         cause = f"holds {others[0]}, which a new download would remove"
         raise OutputError(cause, path=folder, fix="Choose another folder.")
+    # Many corpora have a file of the marker's name; the licence in it shows whose these splits are.
+    free = not any(map(Path.exists, splits.values()))
+    if not (free or (folder / _MARKER).read_text("utf-8", "replace") == corpus.licence):
+        raise OutputError(f"holds another corpus than {name}", path=folder, fix="Choose another.")
 
     arrived = folder.resolve().with_name(f".{folder.resolve().name}.download")
     for done, file in enumerate(files, 1):

@@ -1,11 +1,14 @@
 """The files that a list of inputs stands for."""
 
+import json
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mtsp.errors import InputError, MtspWarning
 from mtsp.formats.folder import MARKER
 from mtsp.formats.source import split_name
 from mtsp.textio import STDIN, StrPath
@@ -16,6 +19,9 @@ _ABOUT = re.compile(
     r"|(?i:.*\.conf|thumbs\.db|desktop\.ini|.*~)"
 )
 _LINKS = "acetowiki"
+RUN = f"{MARKER}/run.json"
+"""In a folder of partitions, the record of the run that wrote them."""
+UNFINISHED = "the run that wrote these partitions did not finish"
 
 
 class File(NamedTuple):
@@ -23,7 +29,20 @@ class File(NamedTuple):
     id: str | None = None
     """For a file that was found in a folder, its path in there, without the extension."""
     problem: str | None = None
-    """Why a folder gave no file."""
+    """Why a folder gave no file, or not all of them."""
+
+    def error(self) -> InputError:
+        fix = "Run it again to finish it." if self.problem == UNFINISHED else "Check the path."
+        return InputError(self.problem or "does not exist", path=self.path, fix=fix)
+
+
+def _is_unfinished(folder: Path) -> bool:
+    if not os.path.isdir(folder / MARKER):  # noqa: PTH112 (never raises)
+        return False
+    try:
+        return json.loads((folder / RUN).read_bytes())["complete"] is not True
+    except (OSError, ValueError, LookupError, TypeError):
+        return True
 
 
 def _walk(folder: Path) -> Iterator[File]:
@@ -35,6 +54,8 @@ def _walk(folder: Path) -> Iterator[File]:
             folders.clear()
             continue
         visited.add(real)
+        if _is_unfinished(here):
+            yield File(here, problem=UNFINISHED)
         folders[:] = sorted(
             name
             for name in folders
@@ -88,6 +109,9 @@ def expand(sources: Sequence[StrPath]) -> tuple[list[File], StrPath | None]:
             files += list(_walk(Path(path))) or [
                 File(path, problem="the folder holds no documents")
             ]
+    for folder in dict.fromkeys(Path(f.path).parent for f in files if not (f.id or f.problem)):
+        if STDIN not in sources and _is_unfinished(folder):
+            warnings.warn(f"{folder}: {UNFINISHED}", MtspWarning, stacklevel=2)
     links = [file for file in files if Path(file.path).name.lower().startswith(_LINKS)]
     if links and any(_key(file.path)[2] == ".apf.xml" for file in files):
         return _without_companions([f for f in files if f not in links]), links[0].path

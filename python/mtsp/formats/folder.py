@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
+from mtsp.atomic import LISTING
 from mtsp.errors import OutputError
 from mtsp.formats.source import shown
 from mtsp.textio import StrPath
 
-MARKER = ".mtsp"
-"""An empty file that shows that mtsp wrote the folder, and may replace it."""
+MARKER = LISTING
+"""The file that shows that mtsp wrote the folder."""
 
 
 def escape(value: str, reserved: str) -> str:
@@ -21,7 +22,6 @@ def escape(value: str, reserved: str) -> str:
 class Folder:
     def __init__(self, path: Path, shown_as: StrPath) -> None:
         self._path, self._shown_as = path, shown_as
-        (path / MARKER).touch()
 
     def add(self, id: str, suffix: str, text: str) -> None:
         name = escape(id or " ", r"[^\w.-]|^\.") + suffix

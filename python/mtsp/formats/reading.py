@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from mtsp import guard
 from mtsp.document import Document
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.formats import registry
@@ -39,6 +40,8 @@ def read(
     """
     check_options(format, texts)
     files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
+    for file in files:
+        guard.note(file.path)
     companions, ignored = Companions(texts, links or found), list[str]()
     options = format, encoding, limits, on_error, on_file, unique_ids
     yield from read_files(files, companions, ignored, *options)
@@ -73,7 +76,7 @@ def read_files(
     report = on_error or _raise
     for file in files:
         if file.problem:
-            report(InputError(file.problem, path=file.path, fix="Check the path."))
+            report(file.error())
         if file.problem or (file.id and companions.was_read(file.path)):
             continue
         with closing(
@@ -93,6 +96,8 @@ def read_files(
                     if unique_ids:
                         seen[result.id] = source.name, line
                     yield result
+                    # The reading may have begun before the writing did.
+                    guard.note(file.path)
             if on_file and source.format:
                 on_file(source.name, source.format)
 

@@ -1,5 +1,6 @@
 """Builds a knowledge base from folders, tables and dumps."""
 
+import glob
 import os
 import shutil
 import warnings
@@ -68,7 +69,7 @@ def build(
     # A relative path means nothing once the working folder itself has been replaced.
     place = os.path.realpath(out)
 
-    with replace_folder(out, _core.KB_MANIFEST, ("*.data", "*.ends", "*.slots")) as target:
+    with replace_folder(out, _core.KB_MANIFEST, _stored_files(place)) as target:
         corpus = target / "text" / "tokens.txt"
         corpus.parent.mkdir()
         memory = int(sort_memory_mb * MEGABYTE)
@@ -97,6 +98,16 @@ def build(
             stacklevel=2,
         )
     return KnowledgeBase(place)
+
+
+def _stored_files(folder: str) -> list[str]:
+    """The files that the manifest of an earlier build lists, each at the start of a line."""
+    try:
+        lines = Path(folder, _core.KB_MANIFEST).read_text(errors="replace").splitlines()
+    except OSError:
+        return []
+    whole = lines and lines[-1].startswith("checksum ")
+    return [glob.escape(line.partition(" ")[0]) for line in lines[1:-1]] if whole else []
 
 
 def _files(path: StrPath, with_text: bool) -> Iterator[tuple[str | None, StrPath]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from mtsp import _core
 from mtsp.errors import ConfigError, KnowledgeBaseError
+from mtsp.extras import install_fix
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,7 @@ def word2vec() -> Any:
     try:
         from gensim.models import Word2Vec
     except ImportError as error:
-        fix = "Install it with: pip install 'mtsp[embeddings]'"
-        raise ConfigError("embeddings need gensim", fix=fix) from error
+        raise ConfigError("embeddings need gensim", fix=install_fix("embeddings")) from error
     return Word2Vec
 
 

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from mtsp.atomic import replace_folder
 from mtsp.document import Document
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import standoff
 from mtsp.formats.brat.reader import CONFIGURATION, TASKS_COMMENT, UNTYPED
-from mtsp.formats.folder import MARKER, Folder, escape
+from mtsp.formats.folder import Folder, escape
 from mtsp.formats.losses import Losses, unheld
 from mtsp.textio import StrPath
 
@@ -75,7 +74,7 @@ class _Collection:
 
 def write(documents: Iterable[Document], path: StrPath, losses: Losses) -> None:
     collection = _Collection()
-    with replace_folder(Path(path), MARKER) as temporary:
+    with replace_folder(path) as temporary:
         folder = Folder(temporary, path)
         for document in documents:
             folder.add(document.id, ".txt", document.text)

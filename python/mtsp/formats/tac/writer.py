@@ -1,14 +1,17 @@
 """Writes the layout of 2015, and the texts into a folder beside it."""
 
+import os
 from collections.abc import Hashable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
+from mtsp import cancellation, guard
 from mtsp.atomic import replace_file, replace_folder
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.errors import OutputError
 from mtsp.formats import build, standoff
-from mtsp.formats.folder import MARKER, Folder, escape
+from mtsp.formats.folder import Folder, escape
 from mtsp.formats.losses import Losses, unheld
 from mtsp.formats.source import split_name
 from mtsp.formats.tac.reader import SOURCES_SUFFIX, UNTYPED
@@ -75,11 +78,18 @@ def write(documents: Iterable[Document], path: StrPath, losses: Losses) -> None:
         raise OutputError("a TAC file is not written compressed", path=path, fix="Use .tab.")
     texts, run = Path(path).with_suffix(SOURCES_SUFFIX), _Run()
     with (
+        cancellation.terminable(),
+        ExitStack() as ending,
         replace_file(path) as table,
-        replace_folder(texts, MARKER) as temporary,
-        table.open("wb") as file,
+        replace_folder(texts) as temporary,
     ):
         folder = Folder(temporary, texts)
-        for document in documents:
-            folder.add(document.id, ".txt", document.text)
-            file.write(run.lines(document, losses).encode(errors="replace"))
+        with table.open("wb") as file:
+            for document in documents:
+                folder.add(document.id, ".txt", document.text)
+                file.write(run.lines(document, losses).encode(errors="replace"))
+            file.flush()
+            os.fsync(file.fileno())
+        # The texts are replaced first, so nothing may stop the table from following them.
+        guard.check([path])
+        ending.enter_context(cancellation.uninterrupted())
