@@ -19,7 +19,7 @@ demo: .venv/has-base
 
 test: .venv/has-extras
 	cargo test --locked
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/has-extras
 	$(BIN)/ruff check

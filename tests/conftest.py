@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+EXPECTED_SKIPS = ("en_core_web_sm",)
+"""Words in the reason of a skip that CI accepts. spaCy's pipelines are not on PyPI."""
+
+pytest_plugins = ["pytester"]
+
+
+def failed_if_skipped_in_ci(report):
+    """CI has every extra, a browser and ../shared, so a skip there means that one went missing."""
+    if os.environ.get("CI") == "true" and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not any(words in reason for words in EXPECTED_SKIPS):
+            report.outcome, report.longrepr = "failed", f"CI runs every test. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return failed_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return failed_if_skipped_in_ci((yield))
 
 
 @pytest.fixture(scope="session")

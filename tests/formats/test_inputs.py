@@ -58,7 +58,7 @@ def test_the_text_of_stand_off_annotations_may_be_saved_in_any_way(text, name, s
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (gzip.compress(b"Ann left. " * 500)[:-20], "cut off"),
+        (gzip.compress(b"Ann left. " * 500, mtime=0)[:-20], "cut off"),
         (b"PK\x03\x04rest", "zip archive"),
         (b"%PDF-1.7", "PDF"),
         (b"one\ntwo\0\n", ":2: holds a zero byte"),

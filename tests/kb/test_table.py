@@ -170,7 +170,7 @@ def test_optional_columns_are_kept(build):
         ('[{"id": 1, "name": "A"},\n', "not valid JSON"),
         (parquet([{"id": 1, "name": "A"}, {"id": 1, "name": "B"}]), ":2: .*already used"),
         (parquet(OBJECTS)[:-20], "not a whole parquet file"),
-        (gzip.compress(CLEAN.encode())[:-20], "damaged or cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "damaged or cut off"),
     ],
     ids=lambda value: repr(value)[:30],
 )
