@@ -85,7 +85,7 @@ def test_numbers_as_data_frames_and_spreadsheets_write_them_are_read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "doubt"), [("a.csv", "as plain text"), ("a.conllu", "no documents")]
+    ("name", "doubt"), [("a.xml", "as plain text"), ("a.conllu", "no documents")]
 )
 def test_a_doubtful_file_gets_a_warning(name, doubt, tmp_path):
     with pytest.warns(MtspWarning, match=doubt):

@@ -45,6 +45,13 @@ class Inputs:
     encoding: Annotated[
         str | None, _option("--encoding", "NAME", "The input's encoding, if not recognised.")
     ] = None
+    text_column: Annotated[
+        list[str] | None,
+        _option("--text-column", "NAME", "A table's column of text; several become paragraphs."),
+    ] = None
+    id_column: Annotated[
+        str | None, _option("--id-column", "NAME", "A table's column of document ids.")
+    ] = None
     texts: Annotated[
         str | None, _option("--texts", "DIR", "The source documents of a TAC tab file.")
     ] = None
@@ -84,7 +91,7 @@ class Inputs:
     @property
     def options(self) -> dict[str, Any]:
         """The keyword arguments of `mtsp.read`."""
-        names = ("format", "encoding", "limits", "texts", "links")
+        names = ("format", "encoding", "limits", "texts", "links", "text_column", "id_column")
         return {name: getattr(self, name) for name in names}
 
     @property

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 COREF, TYPE, LINK = "coref", "type", "link"
 CONFIDENCES = ("mention", COREF, TYPE, LINK)
 """The usual keys of `Mention.confidence`: that the span is a mention, and then each task."""
+_LATER_DEFAULTS = {"markup": None, "origin": None}
 
 
 class Candidate(NamedTuple):
@@ -18,6 +19,17 @@ class Candidate(NamedTuple):
 
     id: str | None
     score: float
+
+
+class Origin(NamedTuple):
+    """How mtsp made a document from plain text. It is not stored."""
+
+    segmentation: int
+    """The version of the rules that split it."""
+    turns: tuple[tuple[int, str], ...] = ()
+    """The turns that were given with it, as `(start_char, speaker)`."""
+    columns: tuple[str, ...] = ()
+    """The keys of `Document.extra` that are the other columns of its table."""
 
 
 @dataclass(slots=True)
@@ -63,6 +75,7 @@ class Document:
     id: str
     text: str
     words: list[str]
+    """Each token, without any markup and invisible characters that `text` has in it."""
     word_starts: list[int]
     """The offset of each token in `text`, in code points."""
     word_ends: list[int]
@@ -89,6 +102,14 @@ class Document:
     """JSON values that mtsp carries along without using them, such as `genre`."""
     zeros: list[Mention] = field(default_factory=list)
     """Annotated mentions without a token (CorefUD's empty nodes), for which `start == end`."""
+    markup: str | None = None
+    """`markdown` or `html`, if `text` is a source of which only the prose has tokens."""
+    origin: Origin | None = field(default=None, compare=False)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        # An earlier release's pickle lacks the later fields, which keep their defaults.
+        for name, value in (_LATER_DEFAULTS | state[1]).items():
+            setattr(self, name, value)
 
     def __repr__(self) -> str:
         return f"Document({self.id!r}, {len(self.words)} tokens, {len(self.mentions)} mentions)"

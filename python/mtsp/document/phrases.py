@@ -13,6 +13,7 @@ from itertools import compress, count, filterfalse
 from operator import ne
 from typing import NamedTuple
 
+from mtsp.document import spelling
 from mtsp.document.model import Document, Mention
 
 
@@ -108,9 +109,7 @@ class Grammar:
 
     def text(self, start: int, end: int) -> str:
         """The text of some tokens, on one line."""
-        document = self.document
-        first, last = document.word_starts[start], document.word_ends[end - 1]
-        return " ".join(document.text[first:last].split())
+        return spelling.phrase(self.document, start, end)
 
     def xpos(self, token: int) -> str:
         """The Penn Treebank tag, or an empty string."""

@@ -2,12 +2,18 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from dataclasses import replace
 from operator import index
 from typing import NamedTuple
 
 from mtsp import _core
-from mtsp.document.model import Document
-from mtsp.errors import InputError
+from mtsp.document.model import Document, Origin
+from mtsp.errors import ConfigError, InputError
+
+LITERAL = 1
+"""The rules by which every visible character is in a token, and only a blank line is a break."""
+SEGMENTATION = 2
+"""The latest rules, which also read lines, lists, datelines, turns and invisible characters."""
 
 
 class Tokens(NamedTuple):
@@ -19,12 +25,12 @@ class Tokens(NamedTuple):
     paragraph_starts: list[int]
 
 
-def tokenize(text: str) -> Tokens:
-    """Splits `text` in the style of English Universal Dependencies."""
+def check_text(text: str) -> None:
+    """Refuse what is not a string of valid Unicode."""
     if not isinstance(text, str):
         raise InputError(f"a text must be a str, not {type(text).__name__}")
     try:
-        return Tokens(*_core.segment(text))
+        text.encode()
     except UnicodeEncodeError as error:
         raise InputError(
             f"character {error.start} of the text is a lone surrogate "
@@ -33,23 +39,35 @@ def tokenize(text: str) -> Tokens:
         ) from None
 
 
+def tokenize(text: str) -> Tokens:
+    """Splits `text` in the style of English Universal Dependencies, by the `LITERAL` rules."""
+    check_text(text)
+    return Tokens(*_core.segment(text))
+
+
 def from_text(
     text: str,
     *,
     id: str = "",
     spans: Iterable[tuple[int, int]] = (),
     speakers: Iterable[tuple[int, str]] | None = None,
+    segmentation: int = LITERAL,
 ) -> Document:
     """A document of `text`, which it keeps untouched.
 
     `spans` are `(start_char, end_char)` pairs that become the mentions, less any white space at
     their edges; a repeated span counts once. Tokens are split at their edges, and no sentence
     ends inside one. `speakers` are `(start_char, speaker)` pairs: each starts a turn, and with it
-    a sentence and a paragraph.
+    a sentence and a paragraph. `segmentation` is the version of the rules; a model splits the
+    document again by its own. A span may hold any character, so spans keep the `LITERAL` ones.
     """
-    tokens = tokenize(text)
+    check_text(text)
+    if segmentation not in range(LITERAL, SEGMENTATION + 1):
+        raise ConfigError(f"there is no segmentation {segmentation!r}", fix="Use 1 or 2.")
     pairs = [_checked_span(span, text) for span in spans]
     turns = _checked_turns(speakers or (), text)
+    found = _core.segment_by(text, LITERAL if pairs else segmentation)
+    tokens = Tokens(found["starts"], found["ends"], found["sentences"], found["paragraphs"])
     cuts = {edge for pair in pairs for edge in pair} | turns.keys()
     starts, ends, sentences, paragraphs = _split_at(tokens, cuts)
 
@@ -65,11 +83,32 @@ def from_text(
         paragraphs = [token for token in paragraphs if token not in inside]
 
     words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    for token, word in found["spellings"]:
+        at = bisect_left(starts, tokens.starts[token])
+        if ends[at] == tokens.ends[token]:
+            words[at] = word
     document = Document(id, text, words, starts, ends, sentences, paragraph_starts=paragraphs)
     document.mentions = [document.span(*r) for r in sorted(ranges, key=lambda r: (r[0], -r[1]))]
     if turns:
         _add_turns(document, turns)
+    elif found["speakers"]:
+        document.speakers = found["speakers"]
+    if not pairs:
+        document.origin = Origin(segmentation, tuple(turns.items()))
     return document
+
+
+def split_by(document: Document, segmentation: int) -> Document:
+    """The document as those rules split it, if it is plain text that nothing was added to."""
+    origin = document.origin
+    if origin is None or origin.segmentation == segmentation or document.mentions:
+        return document
+
+    def split(rules: int) -> Document:
+        fresh = from_text(document.text, id=document.id, speakers=origin.turns, segmentation=rules)
+        return replace(fresh, extra=document.extra, origin=origin._replace(segmentation=rules))
+
+    return split(segmentation) if split(origin.segmentation) == document else document
 
 
 def from_turns(turns: Iterable[tuple[str, str]], *, id: str = "") -> Document:

@@ -9,6 +9,8 @@ from typing import IO, Any
 from mtsp import upgrades
 from mtsp.document import Candidate, Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
+from mtsp.document.rows import Columns, Header
+from mtsp.errors import InputError
 from mtsp.formats import build, neural, standoff
 from mtsp.formats.jsonvalues import (
     Record,
@@ -92,6 +94,21 @@ def _extras(record: Record, known: frozenset[str]) -> Record:
     return extra
 
 
+def _renamed(record: Record, source: Source, line: int) -> Record:
+    """The record with the keys that the user has named as its `text` and its `id`."""
+    columns = source.columns
+    if not columns.text and "text" not in record:
+        record = record | {"text": None}
+    names, cells = list(record), list(record.values())
+    try:
+        header = Header.of(names, columns)
+        text = header.text_of(cells) if columns.text else record["text"]
+    except InputError as error:
+        raise source.error(line, error.cause, error.fix or "") from None
+    rest = {name: cells[at] for name, at in header.carried.items()}
+    return rest | {"text": text, "id": header.id_of(cells, "") or None}
+
+
 def _parse(source: Source, line: int, load: Callable[[], Record], default_id: str) -> Document:
     record = load()
     if neural.is_neural(record):
@@ -100,6 +117,8 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
         cause = f"format_version is {shown(record['format_version'])}; this release reads {VERSION}"
         raise source.error(line, cause, "Upgrade mtsp.")
     record = upgrades.DOCUMENT.upgraded(record)
+    if source.columns != Columns():
+        record = _renamed(record, source, line)
     id, text = record.get("id"), record.get("text")
     if id is not None and type(id) not in (str, int):
         raise source.error(line, f'"id" is {shown(id)}', "Give a string.")
@@ -114,7 +133,9 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
     elif text is None:
         keys = ", ".join(map(shown, list(record)[:8])) or "none"
         cause = f'the document has neither "text" nor "sentences" (its keys: {keys})'
-        raise source.error(line, cause, 'Put its text under "text".')
+        raise source.error(line, cause, 'Put its text under "text", or give --text-column.')
+    elif not (items or zeros) and all(record.get(key) is None for key in _LAYERS):
+        document = standoff.plain(id, text, source, line)
     else:
         spans = [(item.get("start_char"), item.get("end_char")) for item in items]
         whole = [(a, b) for a, b in spans if a is not None and b is not None]
@@ -126,6 +147,8 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
                     item.pop(key, None)
     _read_layers(record, document, faults, line)
     document.extra = _extras(record, _DOCUMENT_KEYS)
+    if record.get("markup") in ("markdown", "html") and record.get("word_starts"):
+        document.markup = document.extra.pop("markup")
 
     raw = record.get("sentences") is None
     mentions = [] if raw else _usual_mentions(items, document)
@@ -380,6 +403,8 @@ def to_record(document: Document) -> Record:
     for key in _LAYERS:
         if (layer := getattr(document, key)) is not None:
             record[key] = layer
+    if document.markup:
+        record["markup"] = document.markup
     _add_extras(record, document.extra, _DOCUMENT_KEYS)
     return record
 

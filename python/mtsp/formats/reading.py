@@ -2,21 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from mtsp import guard
 from mtsp.document import Document
+from mtsp.document.rows import Columns
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.formats import registry
 from mtsp.formats.files import File, expand
+from mtsp.formats.ids import SeenIds
 from mtsp.formats.recognise import recognise
+from mtsp.formats.rows.table import HeaderError
 from mtsp.formats.source import Companions, Limits, Source, shown
 from mtsp.textio import StrPath
 
 # In a folder, a file in no format of annotations is a document only under one of these names.
-_TEXT_SUFFIXES = ("", ".txt", ".text", ".md")
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".vtt", ".srt")
 
 
 def read(
@@ -30,6 +33,8 @@ def read(
     on_error: Callable[[InputError], None] | None = None,
     on_file: Callable[[str, str], None] | None = None,
     unique_ids: bool = True,
+    text_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
 ) -> Iterator[Document]:
     """Stream the documents of files, folders or `-`, plain or compressed.
 
@@ -37,6 +42,7 @@ def read(
     `texts` is the folder of a TAC file's source documents, and `links` is ACE-to-Wiki's file.
     A bad document raises `InputError`; with `on_error`, that is called and the rest are read.
     `on_file` is called with the name and the format of each file that has been read.
+    `text_column` and `id_column` name a table's columns, or the keys of JSON Lines.
     """
     check_options(format, texts)
     files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
@@ -44,7 +50,7 @@ def read(
         guard.note(file.path)
     companions, ignored = Companions(texts, links or found), list[str]()
     options = format, encoding, limits, on_error, on_file, unique_ids
-    yield from read_files(files, companions, ignored, *options)
+    yield from read_files(files, companions, ignored, *options, text_column, id_column)
     report_ignored(ignored, len(files), on_error)
 
 
@@ -70,9 +76,11 @@ def read_files(
     on_error: Callable[[InputError], None] | None = None,
     on_file: Callable[[str, str], None] | None = None,
     unique_ids: bool = True,
+    text_column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
 ) -> Iterator[Document]:
     """`read`, for files that `expand` found. Those in no known format are added to `ignored`."""
-    seen: dict[str, tuple[str, int]] = {}
+    seen, columns = SeenIds(), Columns.of(text_column, id_column)
     report = on_error or _raise
     for file in files:
         if file.problem:
@@ -80,21 +88,25 @@ def read_files(
         if file.problem or (file.id and companions.was_read(file.path)):
             continue
         with closing(
-            Source(file.path, limits or Limits(), encoding, file.id, companions)
+            Source(file.path, limits or Limits(), encoding, file.id, companions, columns)
         ) as source:
             if format is None and _is_foreign(file, source):
                 ignored.append(source.name)
                 continue
             for line, result in _results(source, format):
-                if isinstance(result, InputError):
+                if isinstance(result, HeaderError) and file.id and format is None:
+                    # A table that merely lies in a folder need not be one of documents.
+                    source.warn(None, result.cause)
+                    ignored.append(source.name)
+                elif isinstance(result, InputError):
                     report(result)
-                elif result.id in seen:
-                    name, first = seen[result.id]
+                elif earlier := seen.get(result.id):
+                    name, first = earlier
                     cause = f"the document id {shown(result.id)} is also at {name}:{first}"
                     report(source.error(line, cause, "Give each document an id of its own."))
                 else:
                     if unique_ids:
-                        seen[result.id] = source.name, line
+                        seen.add(result.id, (source.name, line))
                     yield result
                     # The reading may have begun before the writing did.
                     guard.note(file.path)
@@ -110,7 +122,7 @@ def report_ignored(
     if ignored:
         names = ", ".join(ignored[:5]) + (", …" if len(ignored) > 5 else "")
         if len(ignored) == files:
-            fix = "Name the files themselves, or give --format."
+            fix = "Name the files themselves, or give --format or --text-column."
             report(InputError(f"no file is in a format that mtsp knows: {names}", fix=fix))
         else:
             message = f"left out the files in no known format ({len(ignored)}): {names}"

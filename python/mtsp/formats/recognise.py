@@ -6,7 +6,8 @@ wrong, and never pass for plain text.
 
 import re
 
-from mtsp.formats.registry import EXTENSIONS
+from mtsp.formats.registry import DOCUMENT_EXTENSIONS, EXTENSIONS
+from mtsp.formats.rows.delimited import is_table
 from mtsp.formats.source import Source
 
 _JSON = re.compile(r"""(?:\[\s*)?\{\s*(?:["'}]|$)|\[\s*\]?$""")
@@ -32,14 +33,26 @@ _TAC_ROW = re.compile(
 )
 
 
+_HTML = re.compile(r"(?is)(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(?:!doctype\s+html|html)\b")
+_TABLES = (".csv", ".tsv", ".tab")
+
+
 def recognise(source: Source) -> str:
+    if source.suffix in DOCUMENT_EXTENSIONS:
+        return DOCUMENT_EXTENSIONS[source.suffix]
     lines = [line[:2000] for line in source.head()[:200]]
-    if not lines:
+    if not lines and source.suffix not in (".csv", ".tsv"):
         return "tac" if source.suffix == ".tab" else EXTENSIONS.get(source.suffix, "text")
+    if not lines:
+        return "csv"
     if _JSON.match(lines[0]):
         return "jsonl"
+    if not lines[0].startswith("#") and is_table(lines, source.columns):
+        return "csv"
     if lines[0].startswith("<"):
         top = "\n".join(lines[:10])
+        if _HTML.match(top):
+            return "html"
         for name, sign in _MARKUP.items():
             if re.search(sign, top):
                 if name == "tac-queries":
@@ -51,4 +64,4 @@ def recognise(source: Source) -> str:
             return name
     if source.suffix in (".tab", ".tsv") and any(map(_TAC_ROW.search, lines[:3])):
         return "tac"
-    return EXTENSIONS.get(source.suffix, "text")
+    return "csv" if source.suffix in _TABLES else EXTENSIONS.get(source.suffix, "text")

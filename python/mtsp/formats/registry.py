@@ -9,6 +9,7 @@ from mtsp.errors import ConfigError
 class Format(NamedTuple):
     module: str
     reader: str | None
+    """A function of `module`, or `other_module.function`."""
     writer: str | None
     extensions: tuple[str, ...]
     """Those that choose the format for an output."""
@@ -27,9 +28,11 @@ FORMATS = {
     "webanno": Format("webanno", "read", None, ()),
     "ace": Format("ace", "read", None, ()),
     "sgml": Format("markup", "read", None, ()),
-    "parquet": Format("tables", None, "write_parquet", (".parquet",)),
-    "csv": Format("tables", None, "write_csv", (".csv",)),
-    "html": Format("page", None, "write", (".html", ".htm")),
+    "parquet": Format("tables", "rows.read_parquet", "write_parquet", (".parquet",)),
+    "csv": Format("tables", "rows.read_delimited", "write_csv", (".csv",)),
+    "excel": Format("rows", "read_workbook", None, ()),
+    "html": Format("page", "prose.read_html", "write", (".html", ".htm")),
+    "markdown": Format("prose", "read_markdown", None, ()),
     "text": Format("plain", "read", None, ()),
 }
 EXTENSIONS = {
@@ -39,12 +42,20 @@ EXTENSIONS = {
     ".ann": "brat",
 }
 """The format of an input whose content shows none."""
+DOCUMENT_EXTENSIONS = {
+    **dict.fromkeys((".md", ".markdown", ".mdown", ".mdx"), "markdown"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "excel"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+}
+"""The format of an input whose content may be anything."""
 READABLE = tuple(name for name, format in FORMATS.items() if format.reader)
 WRITABLE = tuple(name for name, format in FORMATS.items() if format.writer)
 
 
 def _load(name: str, function: str | None) -> Any:
-    return getattr(import_module(f"mtsp.formats.{FORMATS[name].module}"), function or "")
+    module, _, function = (function or "").rpartition(".")
+    return getattr(import_module(f"mtsp.formats.{module or FORMATS[name].module}"), function)
 
 
 def reader(name: str) -> Any:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mtsp.document import Document
+from mtsp.document.rows import Columns
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.textio import (
     COMPRESSED_SUFFIXES,
@@ -109,9 +110,11 @@ class Source:
         encoding: str | None = None,
         id: str | None = None,
         companions: Companions | None = None,
+        columns: Columns | None = None,
     ) -> None:
         self.path, self.limits, self.encoding = path, limits, encoding
         self.companions = companions or Companions()
+        self.columns = columns or Columns()
         self.name = display_name(path)
         stem, self.suffix = split_name(path)
         # A file's name need not be valid Unicode, but an id must.
@@ -158,6 +161,10 @@ class Source:
 
     def close(self) -> None:
         self._blocks.close()
+
+    def chunks(self) -> Iterator[bytes]:
+        """The decompressed bytes of a file that is not text."""
+        return self._file.chunks()
 
     def head(self) -> list[str]:
         """The first lines that are not blank, stripped, without using them up."""

@@ -39,6 +39,19 @@ def _inside(covers: list[tuple[int, int]], offset: float) -> bool:
     return at > 0 and offset < covers[at - 1][1]
 
 
+def plain(id: str, text: str, source: Source, line: int) -> Document:
+    """A document of a text that comes with no annotation. A model may split it its own way."""
+    from mtsp.document.text import SEGMENTATION, from_text
+
+    source.check_count(len(text) // CHARACTERS_A_TOKEN, line)
+    try:
+        document = from_text(text, id=id, segmentation=SEGMENTATION)
+    except InputError as error:
+        raise source.error(line, error.cause, error.fix or "Correct the text.") from None
+    source.check_count(len(document.words), line)
+    return document
+
+
 def tokenised(
     id: str,
     text: str,
@@ -72,7 +85,7 @@ def tokenised(
     except InputError as error:
         raise source.error(line, error.cause, error.fix or "Correct the offsets.") from None
     source.check_count(len(document.words), line)
-    document.mentions = []
+    document.mentions, document.origin = [], None
     return document
 
 

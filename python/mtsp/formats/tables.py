@@ -1,6 +1,7 @@
 """Parquet and CSV, with one row a mention. Importing this module imports polars."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
@@ -10,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from mtsp.document import Document
-from mtsp.document.frame import frame
+from mtsp.document.frame import SCHEMA, with_carried
 from mtsp.formats.losses import LAYERS, Losses, unheld
 
 _BATCH_TOKENS = 100_000
@@ -19,6 +20,7 @@ _HELD = frozenset((*LAYERS, "coref", "type", "link", "labels", "confidence", "en
 _OF_MENTIONS = ("zero mentions", "gaps in mentions", "link candidates")
 # What a spreadsheet takes for a formula, in ASCII and in its full-width forms.
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r\n])"
+_NEGATIVE = r"^-[0-9]+([.,][0-9]+)*$"
 
 
 def _batches(documents: Iterable[Document], losses: Losses) -> Iterator[list[Document]]:
@@ -38,15 +40,17 @@ def _batches(documents: Iterable[Document], losses: Losses) -> Iterator[list[Doc
 def _spooled(documents: Iterable[Document], losses: Losses) -> Iterator[list[pl.LazyFrame]]:
     """The rows, batch by batch, on disk: the columns are known only after the last document."""
     with TemporaryDirectory(prefix="mtsp-") as folder:
-        parts, columns = [], dict[str, None]()
+        parts, columns = [], pl.DataFrame()
         for number, batch in enumerate(_batches(documents, losses)):
-            rows, path = frame(batch), Path(folder) / f"{number}.arrow"
+            rows, path = with_carried(batch), Path(folder) / f"{number}.arrow"
             rows.write_ipc(path, compression="lz4")
-            columns |= dict.fromkeys(rows.columns)
+            columns = pl.concat([columns, rows.clear()], how="diagonal_relaxed")
             parts.append((path, rows.columns))
+        kinds = {name: pl.String if own == pl.Null else own for name, own in columns.schema.items()}
         yield [
             pl.scan_ipc(path, glob=False).select(
-                name if name in own else pl.lit(None, pl.String).alias(name) for name in columns
+                (pl.nth(own.index(name)) if name in own else pl.lit(None)).cast(kind).alias(name)
+                for name, kind in kinds.items()
             )
             for path, own in parts
         ]
@@ -60,10 +64,25 @@ def write_parquet(documents: Iterable[Document], file: IO[bytes], losses: Losses
             copyfileobj(whole, file)
 
 
+def inert(rows: pl.DataFrame, prose: Container[str]) -> pl.DataFrame:
+    """The rows with an apostrophe before whatever a spreadsheet would run.
+
+    Outside the columns `prose`, a negative number stays a number.
+    """
+    columns = []
+    for cells in rows.iter_columns():
+        if cells.dtype == pl.String:
+            safe = cells.str.replace(_FORMULA, "'$1")
+            is_number = cells.str.contains(_NEGATIVE).fill_null(False)
+            cells = safe if cells.name in prose else cells.zip_with(is_number, safe)
+        columns.append(cells.alias(re.sub(_FORMULA, r"'\1", cells.name)))
+    return pl.DataFrame(columns)
+
+
 def write_csv(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
     with _spooled(documents, losses) as parts:
         for number, part in enumerate(parts):
-            rows = part.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1")).collect()
+            rows = inert(part.collect(), SCHEMA)
             file.write(
                 rows.write_csv(include_header=not number, quote_style="non_numeric").encode()
             )

@@ -10,14 +10,14 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mtsp import _core, cancellation
 from mtsp.atomic import StrPath
 from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.document.model import COREF, LINK
-from mtsp.document.text import from_text
+from mtsp.document.text import SEGMENTATION, from_text, split_by
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.kb import KnowledgeBase
 from mtsp.model import core_types, feature_view
@@ -29,6 +29,9 @@ from mtsp.model.nil import NilClusterer
 from mtsp.model.parameters import BUNDLED, Learned
 from mtsp.model.preparation import Mentions, Preparation, Prepared
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _BATCH_TOKENS = 8_000
 _LANES = 4
@@ -211,9 +214,26 @@ class Model:
             sources, detected, _ = zip(*prepared, strict=True)
             return answers.documents(batch, sources, detected, threads)
 
-        groups = _overlapped(analyse, batches(items), thread_count(threads))
+        rules = learned.settings.segmentation
+        groups = _overlapped(analyse, batches(items, rules), thread_count(threads))
         clusterer = NilClusterer(prefix=nil_prefix)
         return (clusterer.assign(document) for group in groups for document in group)
+
+    def predict_frame(
+        self,
+        frame: "pl.DataFrame | pl.LazyFrame",
+        text: str | Sequence[str] | None = None,
+        id: str | None = None,
+        **options: Any,
+    ) -> "pl.DataFrame":
+        """The mentions in a table of documents, one a row, each with its document's other columns.
+
+        `text` and `id` name columns, by default `text` and `id` in any letter case. Several text
+        columns become paragraphs. The options are those of `predict`.
+        """
+        from mtsp.document.frame import analysed
+
+        return analysed(frame, text, id, partial(self.predict, **options))
 
     def _require_kb(self) -> None:
         if self._kb is None:
@@ -247,7 +267,7 @@ class Model:
             self._require_kb()
         learned = self._learned
         ((source, detected, _),), early, batch = self._solve(
-            next(batches([document])), None, 1, True
+            next(batches([document], learned.settings.segmentation)), None, 1, True
         )
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
@@ -278,8 +298,12 @@ def _weight(document: Document) -> int:
     return len(document.words) + 20
 
 
-def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
-    """The documents, in groups that are worth a call to the core."""
+def batches(
+    items: Iterable[str | Document], segmentation: int = SEGMENTATION
+) -> Iterator[list[Document]]:
+    """The documents, in groups that are worth a call to the core, with plain text split by
+    the rules of `segmentation`.
+    """
     batch: list[Document] = []
     tokens = 0
     for number, item in enumerate(items):
@@ -288,7 +312,9 @@ def batches(items: Iterable[str | Document]) -> Iterator[list[Document]]:
                 f"cannot analyse an object of type {type(item).__name__}",
                 fix="Give texts, or documents from mtsp.read.",
             )
-        batch.append(from_text(item, id=str(number)) if isinstance(item, str) else item)
+        if isinstance(item, str):
+            item = from_text(item, id=str(number), segmentation=segmentation)
+        batch.append(split_by(item, segmentation))
         tokens += _weight(batch[-1])
         if tokens >= _BATCH_TOKENS:
             yield batch

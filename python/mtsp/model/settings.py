@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator
 
 from mtsp.config import Section
+from mtsp.document.text import SEGMENTATION
 from mtsp.errors import ModelError
 from mtsp.model.encoder import Windows
 from mtsp.model.preparation import FLOOR
@@ -23,7 +24,7 @@ _VERSIONS = ("segmentation", "features")
 class Settings(Section):
     """The constants, and the versions of the rules, with which a model was trained."""
 
-    segmentation: Annotated[int, Field(ge=1)] = 1
+    segmentation: Annotated[int, Field(ge=1)] = SEGMENTATION
     """The version of the rules that split plain text into tokens, sentences and turns."""
     features: Annotated[int, Field(ge=1)] = 1
     """The version of the feature templates, with their word lists, bins and score floor."""

@@ -20,6 +20,8 @@ mod working_set;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(text::segment, module)?)?;
+    module.add_function(wrap_pyfunction!(text::segment_by, module)?)?;
+    module.add_function(wrap_pyfunction!(text::markdown_pieces, module)?)?;
     module.add_function(wrap_pyfunction!(conllu::split_conllu, module)?)?;
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;

@@ -1,6 +1,8 @@
 //! Tokens and sentences.
 
 use mtsp_core::batch::Pool;
+use mtsp_core::text::{Rules, markdown};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::runtime::{exception, run};
@@ -8,11 +10,45 @@ use crate::runtime::{exception, run};
 /// A text of so many bytes is split sooner than another Python thread would give the GIL back.
 const SHORT: usize = 1 << 16;
 
+/// The fields of [`mtsp_core::text::Segments`], as a dictionary.
+#[derive(IntoPyObject)]
+pub struct Segments {
+    starts: Vec<usize>,
+    ends: Vec<usize>,
+    sentences: Vec<usize>,
+    paragraphs: Vec<usize>,
+    spellings: Vec<(usize, String)>,
+    speakers: Vec<String>,
+}
+
+/// The rules that have the number `version`.
+pub fn rules(version: u32) -> PyResult<Rules> {
+    Rules::of(version).ok_or_else(|| PyValueError::new_err(format!("no segmentation {version}")))
+}
+
+fn split(py: Python<'_>, text: &str, rules: Rules) -> PyResult<mtsp_core::text::Segments> {
+    let work = |pool: &Pool| rules.segment(text, pool);
+    if text.len() <= SHORT { work(&Pool::inline()).map_err(exception) } else { run(py, 1, work) }
+}
+
 /// The tokens' starts and ends, and the first token of each sentence and of each paragraph.
 #[pyfunction]
 pub fn segment(py: Python<'_>, text: &str) -> PyResult<[Vec<usize>; 4]> {
-    let work = |pool: &Pool| mtsp_core::text::segment(text, pool);
-    let is_short = text.len() <= SHORT;
-    let found = if is_short { work(&Pool::inline()).map_err(exception) } else { run(py, 1, work) }?;
+    let found = split(py, text, Rules::Literal)?;
     Ok([found.starts, found.ends, found.sentences, found.paragraphs])
+}
+
+/// All that the rules of `version` find in `text`.
+#[pyfunction]
+pub fn segment_by(py: Python<'_>, text: &str, version: u32) -> PyResult<Segments> {
+    let mtsp_core::text::Segments { starts, ends, sentences, paragraphs, spellings, speakers } =
+        split(py, text, rules(version)?)?;
+    Ok(Segments { starts, ends, sentences, paragraphs, spellings, speakers })
+}
+
+/// The start, end and text of each piece of a Markdown source. HTML has no text.
+#[pyfunction]
+pub fn markdown_pieces(py: Python<'_>, source: &str) -> Vec<(usize, usize, Option<String>)> {
+    let pieces = py.detach(|| markdown::pieces(source));
+    pieces.into_iter().map(|piece| (piece.range.start, piece.range.end, piece.text)).collect()
 }

@@ -11,7 +11,7 @@ fn first(token: &Token) -> char {
     token.text.chars().next().map_or(' ', plain)
 }
 
-fn is_stop(token: &Token) -> bool {
+pub fn is_stop(token: &Token) -> bool {
     matches!(first(token), '.' | '!' | '?' | '…' | '。' | '！' | '？' | '؟' | '।' | '۔')
         && !token.text.ends_with(char::is_numeric)
 }
@@ -29,7 +29,7 @@ fn ends_with_abbreviation(tokens: &[Token], at: usize) -> bool {
     }
     let next = tokens[at + 1..].iter().take(3).find(|token| !is_opening(token));
     next.is_none_or(|next| {
-        next.gap == Gap::Paragraph
+        next.gap >= Gap::Sentence
             || (first(next).is_uppercase() && words::OPENERS.contains(&*next.text.to_lowercase()))
     })
 }
@@ -44,7 +44,8 @@ pub fn free_full_stops(tokens: &mut Vec<Token>) {
         {
             let (letter, stop) = token.text.split_at(1);
             freed.push(Token { text: letter, end: token.end - 1, ..token });
-            freed.push(Token { text: stop, start: token.end - 1, gap: Gap::None, ..token });
+            let (byte, start) = (token.byte + 1, token.end - 1);
+            freed.push(Token { text: stop, byte, start, gap: Gap::None, ..token });
         } else {
             freed.push(token);
         }
@@ -56,12 +57,12 @@ pub fn free_full_stops(tokens: &mut Vec<Token>) {
 fn skip_closers(tokens: &[Token], mut at: usize) -> usize {
     loop {
         match &tokens[at..] {
-            [next, ..] if next.gap == Gap::Paragraph => return at,
+            [next, ..] if next.gap >= Gap::Sentence => return at,
             [open, number, close, ..]
                 if (open.text, close.text) == ("[", "]")
                     && first(number).is_numeric()
-                    && number.gap != Gap::Paragraph
-                    && close.gap != Gap::Paragraph =>
+                    && number.gap < Gap::Sentence
+                    && close.gap < Gap::Sentence =>
             {
                 at += 3;
             }
@@ -130,7 +131,7 @@ pub fn starts(tokens: &[Token]) -> Vec<usize> {
     let mut starts = Vec::new();
     let (mut at, mut start, mut ended) = (0, 0, false);
     while at < tokens.len() {
-        if ended || tokens[at].gap == Gap::Paragraph {
+        if ended || tokens[at].gap >= Gap::Sentence {
             start = at;
             starts.push(start);
         } else if at - start >= LONGEST {

@@ -9,17 +9,23 @@ use crate::batch::Pool;
 /// How far a rule may look ahead without consuming. The bound keeps the time linear.
 const LOOKAHEAD: usize = 64;
 
-/// What separates a token from the one before. A single line break is only a space.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What separates a token from the one before, from the least to the most.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
+    #[default]
     None,
     Space,
+    /// A line break, which ends no sentence by itself.
+    Line,
+    Sentence,
     Paragraph,
 }
 
 #[derive(Clone, Copy)]
 pub struct Token<'a> {
     pub text: &'a str,
+    /// Where `text` starts in bytes. `start` and `end` count code points.
+    pub byte: usize,
     pub start: usize,
     pub end: usize,
     pub gap: Gap,
@@ -62,13 +68,14 @@ pub fn split<'a>(text: &'a str, pool: &Pool) -> Result<Vec<Token<'a>>> {
         }
         offsets.push((byte, point));
         let next = text[byte..].chars().take(LOOKAHEAD).find(|&next| !is_space(next));
-        let mut gap = if line_breaks > 1 { Gap::Paragraph } else { Gap::Space };
+        let mut gap = [Gap::Space, Gap::Line, Gap::Paragraph][line_breaks.min(2)];
         let mut at = 0;
         while at < letters.len() {
             pool.check()?;
             let length = token_length(&letters, at, next);
             let (from, to) = (offsets[at], offsets[at + length]);
-            tokens.push(Token { text: &text[from.0..to.0], start: from.1, end: to.1, gap });
+            let text = &text[from.0..to.0];
+            tokens.push(Token { text, byte: from.0, start: from.1, end: to.1, gap });
             gap = Gap::None;
             at += length;
         }

@@ -1,4 +1,4 @@
-//! The closed lists of English words that the rules consult. All are in lower case.
+//! The closed lists of English words that the rules consult. Most are in lower case.
 
 use std::sync::LazyLock;
 
@@ -52,6 +52,29 @@ pub static OPENERS: List = list!(
      here but and or so yet however then now if when while after before although though because
      since as in on at for from with by to what who why how where which some many most all each
      both no not yes is are was were did does also still later today meanwhile"
+);
+
+/// Words and marks with which no sentence or heading ends, as they are written inside one.
+pub static UNFINISHED: List = list!(
+    "the a an of to in on at for from with by and or but nor as than that into between its their
+     our your my whose is are was were has had & ( [ “"
+);
+
+/// What shows that people are talking to each other, as it is written.
+pub static PERSONAL: List = list!("I i me my My we We us our Our you You your Your ?");
+
+/// What may stand inside a speaker's name without a capital.
+pub static PARTICLES: List = list!("van von der den de del da di la le al el bin of - # . ' ’");
+
+/// Words that stand before a colon at the start of a line, and are no speakers.
+pub static CAPTIONS: List = list!(
+    "from to cc bcc subject re fw fwd sent date time location venue title topic agenda attendees
+     participants present absent apologies note notes nb ps warning caution important tip hint
+     example examples step steps chapter section part figure fig table item items action actions
+     decision summary abstract background method methods result results conclusion conclusions
+     source sources update updated edit name address phone tel email website url status type
+     description error input output usage returns default pros cons problem solution day duration
+     keywords tags category photo image credit related read see transcript http https"
 );
 
 /// The length of the first word in two that are written as one.
