@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 import warnings
 import zlib
@@ -22,20 +23,22 @@ COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 MEGABYTE = 1_000_000
 _CHUNK = 1 << 18
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+# A short text cannot tell these apart, so they must be named, and are otherwise refused.
+_REGIONAL = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
+_UNDECODED = 0xDC00
+"""A byte that cannot be decoded is kept as this code point plus its value, until it is reported."""
+codecs.register_error("mtsp", lambda e: (chr(_UNDECODED + e.object[e.start]), e.end))  # type: ignore
 _NOT_TEXT = (
-    (b"PK\x03\x04", "a zip archive or an Office file", "Unpack it, or save it as text."),
-    (b"\xd0\xcf\x11\xe0", "an Office file", "Save it as text."),
-    (b"%PDF-", "a PDF file", "Extract its text first."),
-    (b"{\\rtf", "an RTF file", "Save it as plain text."),
-    (b"PAR1\x15", "a parquet file", "Give a text file."),
-    (b"\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it, or use gzip, bzip2 or xz."),
+    (0, b"PK\x03\x04", "a zip archive or an Office file", "Unpack it, or save it as text."),
+    (0, b"\xd0\xcf\x11\xe0", "an Office file", "Save it as text."),
+    (0, b"%PDF-", "a PDF file", "Extract its text first."),
+    (0, b"{\\rtf", "an RTF file", "Save it as plain text."),
+    (0, b"PAR1\x15", "a parquet file", "Give a text file."),
+    (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", "Unpack it, or use gzip, bzip2 or xz."),
+    (257, b"ustar\0", "a tar archive", "Unpack it and give the folder."),
+    (257, b"ustar  \0", "a tar archive", "Unpack it and give the folder."),
 )
 
 
@@ -126,83 +129,62 @@ class TextFile:
             cause = getattr(error, "strerror", None) or error
             raise self._refuse(f"cannot read: {cause}", "Check the path.") from error
 
-    def _first_encoding(self, head: bytes) -> str:
-        for magic, kind, fix in _NOT_TEXT:
-            if head.startswith(magic):
-                raise self._refuse(f"is {kind}, not text", fix)
-        if head[257:262] == b"ustar" and b"\0" in head[:257]:
-            raise self._refuse("is a tar archive", "Unpack it and give the folder.")
-        for mark, name in _MARKS:
-            if head.startswith(mark):
-                return name
-        if self.encoding:
-            return self.encoding
-        even, odd = head[:4096:2], head[1:4096:2]
-        for zeros, other, name in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-            if zeros.count(0) > len(zeros) / 2 and other.count(0) <= len(other) / 20:
-                return name
-        return "utf-8"
+    def _encoding_of(self, sample: bytes) -> str:
+        """That of a file whose first bytes other than ASCII text are in `sample`."""
+        text = sample.decode(errors="replace")
+        # To a detector, UTF-8 with one damaged byte is Windows-1252, which would garble the rest.
+        is_utf8 = 11 * text.count("\ufffd") <= 10 * (
+            len(text) - len(text.encode("ascii", "ignore"))
+        )
+        usual = "utf-8" if is_utf8 else "cp1252"
+        if not sample.startswith(_MARKS) and (self.encoding or (is_utf8 and "\0" not in text)):
+            return self.encoding or usual
+        import chardet
 
-    def _is_windows_1252(self, data: bytes) -> bool:
-        """Whether bytes that are not UTF-8 are Western text, in which accents are sparse."""
-        text = data.decode("utf-8", "replace")
-        invalid = text.count("\ufffd")
-        valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-        high = data.translate(bytes(128) + b"\1" * 128)
-        return valid * 10 < invalid and high.count(b"\1\1\1\1") * 20 <= invalid
-
-    def _undecodable(self, error: UnicodeError, name: str, line: int) -> MtspError:
-        fix = "Save the file as UTF-8, or name its encoding with --encoding."
-        if not isinstance(error, UnicodeDecodeError):
-            return self._refuse(f"is not {name}: {error}", fix, line)
-        if name == "utf-8" and not self.encoding and error.object[: error.start].isascii():
-            from charset_normalizer import from_bytes
-
-            if guess := from_bytes(error.object).best():
-                fix += f" It may be {guess.encoding}."
-        line += error.object[: error.start].count(b"\n")
-        return self._refuse(f"byte 0x{error.object[error.start]:02X} is not {name}", fix, line)
+        # Only other alphabets have whole words outside ASCII, and a detector needs ten bytes.
+        known = (usual, *_UNICODE, *(_REGIONAL if re.search(rb"[\x80-\xff]{4}", sample) else ()))
+        sample *= 5 if len(sample) < 10 else 1
+        guess = chardet.detect(sample, include_encodings=known, no_match_encoding=usual)
+        name = codecs.lookup(guess["encoding"] or usual).name
+        if name == "cp1252" and "\0" not in text:
+            message = f"{display_name(self.path)} is not UTF-8; read as Windows-1252"
+            warnings.warn(message, MtspWarning, stacklevel=2)
+        return "utf-8" if name in _REGIONAL else name
 
     def _decoded(self) -> Iterator[str]:
-        chunks = self.chunks()
-        chunk = next(chunks, b"")
-        name = self._first_encoding(chunk)
-        try:
-            b"a".decode(name, "ignore")
-            decoder = codecs.getincrementaldecoder(name)()
-        except (LookupError, ValueError):
-            raise self._refuse(f"unknown encoding {name!r}", "Try utf-8 or cp1252.") from None
-        # While all is ASCII, UTF-8 and Windows-1252 agree, and the choice can wait.
-        undecided = name == "utf-8" and not self.encoding
-        line, first = 1, True
-        while True:
+        chunks, decoder = self.chunks(), None
+        for number, chunk in enumerate(chunks):
+            for at, magic, kind, fix in () if number else _NOT_TEXT:
+                if chunk.startswith(magic, at):
+                    raise self._refuse(f"is {kind}, not text", fix)
             try:
-                text = decoder.decode(chunk, not chunk)
-            except UnicodeError as error:
-                chunk = getattr(error, "object", chunk)
-                if not (undecided and self._is_windows_1252(chunk)):
-                    raise self._undecodable(error, name, line) from None
-                if b"\0" not in chunk:
-                    message = f"{display_name(self.path)} is not UTF-8; read as Windows-1252"
-                    warnings.warn(message, MtspWarning, stacklevel=2)
-                name, undecided = "cp1252", False
-                decoder = codecs.getincrementaldecoder(name)()
-                continue
-            undecided = undecided and text.isascii()
-            if (zero := text.find("\0")) >= 0:
-                line += text.count("\n", 0, zero)
-                raise self._refuse("holds a zero byte, so it is not text", "Give text.", line)
-            line += text.count("\n")
-            yield text.removeprefix("\ufeff") if first else text
-            if not chunk:
-                return
-            chunk, first = next(chunks, b""), False
+                if not decoder and (self.encoding or not chunk.isascii() or b"\0" in chunk):
+                    chunk += next(chunks, b"")
+                    b"a".decode(name := self._encoding_of(chunk), "ignore")
+                    decoder = codecs.getincrementaldecoder(name)("mtsp")
+                text = decoder.decode(chunk) if decoder else chunk.decode()
+            except (LookupError, ValueError) as error:
+                raise self._refuse(f"cannot be decoded: {error}", "Try utf-8 or cp1252.") from None
+            yield text if number else text.removeprefix("\ufeff")
+        yield decoder.decode(b"", True) if decoder else ""
+
+    def check(self, text: str, line: int) -> None:
+        """Refuse `text`, which starts at `line`, if it holds what could not be decoded."""
+        if (at := damage(text)) < 0:
+            return
+        line += with_line_feeds(text[:at]).count("\n")
+        if text[at] == "\0":
+            raise self._refuse("holds a zero byte, so it is not text", "Give text.", line)
+        cause = f"byte 0x{ord(text[at]) & 0xFF:02X} is not in the file's encoding"
+        fix = "Save the file as UTF-8, or name its encoding with --encoding."
+        raise self._refuse(cause, fix, line)
 
     def blocks(self) -> Generator[str, None, None]:
         """The text in blocks of whole lines, with line ends as they are in the file."""
         pending: list[str] = []
         size, line = 0, 1
         for text in self._decoded():
+            self.check(text, line)
             # A final CR may be the first half of a CRLF.
             cut = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
             if self.max_line and size + len(text) > self.max_line:
@@ -230,6 +212,16 @@ class TextFile:
     def text(self) -> str:
         """The whole text, with line ends as they are in the file."""
         return "".join(self.blocks())
+
+
+def damage(text: str) -> int:
+    """The place of a zero byte or of one that could not be decoded, or -1."""
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError as error:
+        return error.start
+    return text.find("\0")
 
 
 def with_line_feeds(text: str) -> str:
