@@ -29,6 +29,11 @@ _UNICODE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-b
 _REGIONAL = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
 _UNDECODED = 0xDC00
 """A byte that cannot be decoded is kept as this code point plus its value, until it is reported."""
+_TOO_LONG = "\udd00"
+"""Likewise stands in for a line that is too long."""
+_MOST_DROPPED = 1000 * MEGABYTE
+"""Of one line, which may have no end."""
+_LINE_END = re.compile(r"(\r\n?|\n)")
 codecs.register_error("mtsp", lambda e: (chr(_UNDECODED + e.object[e.start]), e.end))  # type: ignore
 _NOT_TEXT = (
     (0, b"PK\x03\x04", "a zip archive or an Office file", "Unpack it, or save it as text."),
@@ -137,13 +142,14 @@ class TextFile:
             len(text) - len(text.encode("ascii", "ignore"))
         )
         usual = "utf-8" if is_utf8 else "cp1252"
-        if not sample.startswith(_MARKS) and (self.encoding or (is_utf8 and "\0" not in text)):
+        is_marked = sample.startswith(_MARKS)
+        if not is_marked and (self.encoding or (is_utf8 and "\0" not in text)):
             return self.encoding or usual
         import chardet
 
         # Only other alphabets have whole words outside ASCII, and a detector needs ten bytes.
         known = (usual, *_UNICODE, *(_REGIONAL if re.search(rb"[\x80-\xff]{4}", sample) else ()))
-        sample *= 5 if len(sample) < 10 else 1
+        sample = sample[:4] if is_marked else sample * 5 if len(sample) < 10 else sample
         guess = chardet.detect(sample, include_encodings=known, no_match_encoding=usual)
         name = codecs.lookup(guess["encoding"] or usual).name
         if name == "cp1252" and "\0" not in text:
@@ -169,35 +175,41 @@ class TextFile:
         yield decoder.decode(b"", True) if decoder else ""
 
     def check(self, text: str, line: int) -> None:
-        """Refuse `text`, which starts at `line`, if it holds what could not be decoded."""
+        """Refuse `text`, which starts at `line`, if it is damaged or holds too long a line."""
         if (at := damage(text)) < 0:
             return
         line += with_line_feeds(text[:at]).count("\n")
+        if text[at] == _TOO_LONG:
+            cause = f"the line is longer than {(self.max_line or 0) / MEGABYTE:g} MB"
+            raise self._refuse(cause, "If that is right, raise --max-line-mb.", line)
         if text[at] == "\0":
             raise self._refuse("holds a zero byte, so it is not text", "Give text.", line)
         cause = f"byte 0x{ord(text[at]) & 0xFF:02X} is not in the file's encoding"
         fix = "Save the file as UTF-8, or name its encoding with --encoding."
         raise self._refuse(cause, fix, line)
 
-    def blocks(self) -> Generator[str, None, None]:
-        """The text in blocks of whole lines, with line ends as they are in the file."""
+    def blocks(self, marked: bool = False) -> Generator[str, None, None]:
+        """The text in blocks of whole lines, with line ends as they are in the file.
+
+        If `marked`, damage and overlong lines are not refused, but left for `check` to find.
+        """
         pending: list[str] = []
-        size, line = 0, 1
+        size = dropped = 0
+        line = 1
         for text in self._decoded():
-            self.check(text, line)
-            # A final CR may be the first half of a CRLF.
-            cut = text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1
             if self.max_line and size + len(text) > self.max_line:
-                for number, piece in enumerate(split_lines(text)):
-                    if len(piece) + (0 if number else size) > self.max_line:
-                        raise self._refuse(
-                            f"the line is longer than {self.max_line / MEGABYTE:g} MB",
-                            "If that is right, raise --max-line-mb.",
-                            line + number,
-                        )
-            if cut:
+                pieces = _LINE_END.split("".join([*pending, text]))
+                for at in range(0, len(pieces), 2):
+                    if len(pieces[at]) > self.max_line:
+                        dropped += len(pieces[at])
+                        pieces[at] = _TOO_LONG
+                text, pending, size = "".join(pieces), [], 0
+            if not marked or dropped > _MOST_DROPPED:
+                self.check(text, line)
+            # A final CR may be the first half of a CRLF.
+            if cut := text.rfind("\n") + 1 or text.rfind("\r", 0, -1) + 1:
                 block = "".join([*pending, text[:cut]])
-                pending, size, line = [], 0, line + text.count("\n")
+                pending, size, dropped, line = [], 0, 0, line + text.count("\n")
                 yield block
             pending.append(text[cut:])
             size += len(text) - cut
@@ -215,7 +227,7 @@ class TextFile:
 
 
 def damage(text: str) -> int:
-    """The place of a zero byte or of one that could not be decoded, or -1."""
+    """The place of a zero byte or of the mark of something that could not be read, or -1."""
     try:
         if not text.isascii():
             text.encode()

@@ -145,7 +145,7 @@ def test_a_bad_document_is_skipped_and_the_next_is_read(name, tmp_path):
     bad = good.replace("e1)", "e5)").replace(" 7)", " 5)").replace("]]", "]")
     path = save(tmp_path / "a", good.replace("story", "a") + bad + good.replace("story", "c"))
     errors = []
-    assert [document.id for document in mtsp.read(path, on_error=errors.append)] == ["a", "c"]
+    assert [document.id[0] for document in mtsp.read(path, on_error=errors.append)] == ["a", "c"]
     assert len(errors) == 1 and errors[0].line > good.count("\n")
 
 

@@ -39,7 +39,7 @@ def test_litbanks_files_agree_with_its_json_lines(files, shared):
     exports = list(mtsp.read(sorted(shared.glob(f"formats/litbank-{files}"))))
     assert len(exports) >= 3
     for export in exports:
-        original = originals[export.id.removesuffix("_brat")]
+        original = originals[export.id.partition("_brat")[0]]
         assert (export.sentences, clusters(export)) == (original.sentences, clusters(original))
         assert files.endswith(".conll") or typed(export) == typed(original)
 

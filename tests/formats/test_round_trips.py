@@ -58,7 +58,7 @@ def round_trip(document, suffix):
     with tempfile.TemporaryDirectory() as folder:
         mtsp.write(document, Path(folder) / f"a.{suffix}")
         (back,) = mtsp.read(Path(folder) / f"a.{suffix}")
-    assert back.id == document.id
+    assert back.id in (document.id, f"{document.id}_0")[: 2 if suffix == "conll" else 1]
     return back
 
 

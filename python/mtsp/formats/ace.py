@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from mtsp.document import Document, Mention
@@ -44,6 +45,11 @@ def read(source: Source) -> Iterator[Pending]:
     yield 1, partial(_parse, source)
 
 
+def _document_id(name: str) -> str:
+    """The id in the name or the path of one of a document's files."""
+    return re.sub(r"(?i)^.*[/\\]|\.(?:sgm|apf(?:\.xml)?|xml|txt)$", "", name)
+
+
 def _read_links(path: StrPath, beside: Source) -> Links:
     """Lines of addresses, document, entity and head offset. The first address is the best."""
     links: Links = {}
@@ -55,7 +61,7 @@ def _read_links(path: StrPath, beside: Source) -> Links:
                 raise source.error(number, f"cannot read {shown(line)}", fix)
             best = cells[0].split(maxsplit=1)[0]
             link = standoff.link_id(best) if "://" in best else None
-            links.setdefault(cells[-3], {})[int(cells[-1])] = link
+            links.setdefault(_document_id(cells[-3]), {})[int(cells[-1])] = link
     return links
 
 
@@ -135,7 +141,7 @@ def _parse(source: Source) -> Document:
 
     id = element.attributes.get("DOCID") or source.id.removesuffix(".apf")
     spans = [span for pair in places for span in pair]
-    document = standoff.tokenised(id, text, spans, source, 1, turns)
+    document = markup.tokenised(id, text, spans, source, 1, turns)
     mentions = []
     for item, pair in zip(items, places, strict=True):
         try:
@@ -152,10 +158,11 @@ def _parse(source: Source) -> Document:
     tasks = {COREF, TYPE} | build.annotated(mentions)
     if (path := source.companions.links) is not None:
         links: Links = source.companions.once("links", partial(_read_links, path, source))
-        if id not in links:
+        heads = links.get(_document_id(id), links.get(_document_id(Path(source.name).name)))
+        if heads is None:
             source.warn(None, f"{path} has no links for the document {shown(id)}")
         else:
             tasks.add(LINK)
-            if unused := _link(mentions, items, links[id]):
+            if unused := _link(mentions, items, heads):
                 source.warn(None, f"{unused} links of {path} are at no mention's head")
     return build.finish(document, mentions, tasks, source, 1)

@@ -22,25 +22,27 @@ from mtsp.formats.jsonvalues import (
     sentences_of,
 )
 from mtsp.formats.losses import Losses
+from mtsp.formats.numbers import Spelled
 from mtsp.formats.source import Faults, Pending, Source, shown
 
 VERSION = upgrades.DOCUMENT.version
+_NUMBERS = (int, float, Spelled)
 _WORD_LAYERS = ("lemmas", "upos", "xpos", "morphology", "relations")
 _SENTENCE_LAYERS = ("speakers", "addressees")
 _LAYERS = ("paragraph_starts", *_WORD_LAYERS, "governors", *_SENTENCE_LAYERS)
 _DOCUMENT_KEYS = frozenset(
     ("id", "text", "sentences", "mentions", "zeros", "tasks", "word_starts", "word_ends")
-) | {"format_version", "extra", *_LAYERS}
+) | {"format_version", *_LAYERS}
 _MENTION_KEYS = frozenset(
     ("start", "end", "start_char", "end_char", "text", "cluster", "type", "link", "head")
-) | {"parts", "labels", "confidence", "candidates", "entity", "extra"}
+) | {"parts", "labels", "confidence", "candidates", "entity"}
 
 
 def _is_candidate(value: Any) -> bool:
     return (
         type(value) is dict
         and type(value.get("id")) in (str, type(None))
-        and type(value.get("score")) in (int, float)
+        and type(value.get("score")) in _NUMBERS
     )
 
 
@@ -73,7 +75,7 @@ _MENTION_VALUES: dict[str, tuple[Callable[[list[Any]], bool], str]] = {
         ),
         "an object of strings, for tasks other than coref, type and link",
     ),
-    "confidence": (lambda column: _are_objects(column, int, float), "an object of numbers"),
+    "confidence": (lambda column: _are_objects(column, *_NUMBERS), "an object of numbers"),
     "candidates": (lambda column: _are_lists(column, _is_candidate), 'a list of {"id", "score"}'),
     "parts": (lambda column: _are_lists(column, _is_range), "a list of [start, end]"),
 }
@@ -84,14 +86,18 @@ def read(source: Source) -> Iterator[Pending]:
         yield line, partial(_parse, source, line, load, f"{source.id}-{number}")
 
 
+def _needs_nesting(extra: Record, known: frozenset[str]) -> bool:
+    """Whether carried keys have the names of our own, and so are written under `extra`."""
+    return not known.isdisjoint(extra)
+
+
 def _extras(record: Record, known: frozenset[str]) -> Record:
-    if known.issuperset(record) and "extra" not in record:
+    if known.issuperset(record):
         return {}
     extra = {key: value for key, value in record.items() if key not in known}
-    if "extra" in record:
-        nested = record["extra"]
-        extra.update(nested if type(nested) is dict else {"extra": nested})
-    return extra
+    nested = extra.get("extra")
+    is_ours = len(extra) == 1 and type(nested) is dict and _needs_nesting(nested, known)
+    return extra["extra"] if is_ours else extra
 
 
 def _renamed(record: Record, source: Source, line: int) -> Record:
@@ -147,7 +153,7 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
                     item.pop(key, None)
     _read_layers(record, document, faults, line)
     document.extra = _extras(record, _DOCUMENT_KEYS)
-    if record.get("markup") in ("markdown", "html") and record.get("word_starts"):
+    if document.extra.get("markup") in ("markdown", "html") and record.get("word_starts"):
         document.markup = document.extra.pop("markup")
 
     raw = record.get("sentences") is None
@@ -170,6 +176,8 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
     clustered = [mention for mention in mentions if mention.cluster is not None]
     if not all(type(m.cluster) is int and 0 <= m.cluster < 1 << 31 for m in clustered):
         build.number_clusters(clustered, [mention.cluster for mention in clustered])
+    if not (record.get("tasks") is None or is_list_of(record["tasks"], str)):
+        source.warn(line, '"tasks" is left out, since it is not a list of the tasks annotated')
     tasks = _tasks(record, [*items, *zeros], mentions)
     document.zeros = mentions[len(items) :]
     return build.finish(document, mentions[: len(items)], tasks, source, line)
@@ -258,7 +266,7 @@ def _read_layers(record: Record, document: Document, faults: Faults, line: int) 
 def _usual_mentions(items: list[Record], document: Document) -> list[Mention]:
     """What `_mention` gives, a column at a time; or nothing, if any item needs a closer look."""
     keys = set().union(*items)
-    if not items or not keys <= _MENTION_KEYS - {"parts", "candidates", "extra"}:
+    if not items or not keys <= _MENTION_KEYS - {"parts", "candidates"}:
         return []
 
     def column(key: str) -> list[Any]:
@@ -346,10 +354,7 @@ def _mention(item: Record, document: Document, zero: bool) -> Mention:
 
 
 def _add_extras(record: Record, extra: Record, known: frozenset[str]) -> None:
-    if known.isdisjoint(extra):
-        record.update(extra)
-    else:
-        record["extra"] = extra
+    record.update({"extra": extra} if _needs_nesting(extra, known) else extra)
 
 
 def _mention_records_of(mentions: list[Mention], tasks: frozenset[str]) -> list[Record]:

@@ -7,10 +7,9 @@ from functools import partial
 from itertools import chain, compress
 from typing import Any
 
-import orjson
-
-from mtsp.errors import OutputError
-from mtsp.formats.source import Source, shown
+from mtsp.errors import InputError, OutputError
+from mtsp.formats import numbers
+from mtsp.formats.source import Source, failing, shown
 
 Record = dict[str, Any]
 
@@ -18,6 +17,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]')
 _FIX = "Write each document as one JSON object on one line."
 # A token of a fully annotated document takes about this many JSON values.
 _VALUES_A_TOKEN = 12
+_MARGIN = 100
 
 
 def all_of(values: Iterable[Any], *kinds: type) -> bool:
@@ -53,13 +53,13 @@ def check_depth(records: list[Record], source: Source, line: int) -> None:
 
 
 def _load(text: str, source: Source, line: int) -> Record:
-    source.check_size(len(text), line)
+    source.check_text(text, line)
     if len(text) > source.limits.tokens:
         containers = text.count("[") + text.count("{")
         # Counted before parsing, since tiny values take thirty times their size in memory.
         source.check_count((text.count(",") + 3 * containers) // _VALUES_A_TOKEN, line)
     try:
-        record = orjson.loads(text)
+        record = numbers.loads(text)
     except json.JSONDecodeError as error:
         cause = f"invalid JSON at column {error.colno}: {error.msg}"
         raise source.error(line + error.lineno - 1, cause, _FIX) from None
@@ -68,39 +68,72 @@ def _load(text: str, source: Source, line: int) -> Record:
     return record
 
 
-def _spread(source: Source, lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Each outermost object, wherever the line breaks fall."""
-    depth = size = first = arrays = number = 0
-    pieces: list[str] = []
-    for number, text in lines:
-        size += len(text) + 1
-        source.check_size(size, first or number)
-        at = 0
+class _Spread:
+    """Finds each outermost object, wherever the line breaks fall."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._depth = self._arrays = self._size = self._first = 0
+        self._pieces: list[str] = []
+        self._margin: str | None = None
+        """What precedes an object on its line, by which the next is found after a broken one."""
+
+    def _objects(self, number: int, text: str) -> Iterator[tuple[int, str]]:
+        source, at = self._source, 0
+        self._size += len(text) + 1
         for match in _STRING_OR_BRACKET.finditer(text):
             mark = match[0]
-            if not depth:
+            if not self._depth:
                 if text[at : match.start()].strip(", \t") or mark not in ("{", "[", "]"):
                     break
                 at = match.start() if mark == "{" else match.end()
-                arrays += (mark == "[") - (mark == "]")
-                source.check_depth(arrays, number, "JSON values")
-                first, depth = number, int(mark == "{")
+                self._arrays += (mark == "[") - (mark == "]")
+                source.check_depth(self._arrays, number, "JSON values")
+                self._first, self._depth = number, int(mark == "{")
+                if self._depth and at < _MARGIN and not text[:at].strip():
+                    self._margin = text[:at]
             elif mark in ("{", "["):
-                depth += 1
-                source.check_depth(depth, number, "JSON values")
+                self._depth += 1
+                source.check_depth(self._depth, number, "JSON values")
             elif mark in ("}", "]"):
-                depth -= 1
-                if not depth:
-                    yield first, "\n".join([*pieces, text[at : match.end()]])
-                    pieces, size, at = [], 0, match.end()
-        if depth:
-            pieces.append(text[at:])
-            source.check_count(len(pieces) // _VALUES_A_TOKEN, first)
+                self._depth -= 1
+                if not self._depth:
+                    yield self._first, "\n".join([*self._pieces, text[at : match.end()]])
+                    self._pieces, self._size, at = [], 0, match.end()
+        source.check_size(self._size, self._first or number)
+        if self._depth:
+            self._pieces.append(text[at:])
+            source.check_count(len(self._pieces) // _VALUES_A_TOKEN, self._first)
         elif text[at:].strip(", \t"):
+            source.check_text(text[at:], number)
             raise source.error(number, f"expected a JSON object, not {shown(text[at:])}", _FIX)
-    if depth or arrays:
-        cause = "a JSON bracket is never closed"
-        raise source.error(first if depth else number, cause, "Check that the file is whole.")
+
+    def _unclosed(self, line: int) -> tuple[int, Callable[[], Record]]:
+        cause, fix = "a JSON bracket is never closed", "Check that the file is whole."
+        return line, failing(self._source.error(line, cause, fix))
+
+    def records(self) -> Iterator[tuple[int, Callable[[], Record]]]:
+        source, lost, flat, number = self._source, False, False, 0
+        for number, text in source.lines(by_record=True):
+            # Where keys stand as far left as their object, the margin tells nothing.
+            flat = flat or (self._margin is not None and text.startswith(f'{self._margin}"'))
+            if (
+                text.lstrip().startswith("{")
+                if self._margin is None
+                else text.startswith(f"{self._margin}{{")
+            ):
+                if self._depth and source.skips and not flat and self._margin is not None:
+                    yield self._unclosed(self._first)
+                    self._depth, self._size, self._pieces = 0, 0, []
+                lost = False
+            try:
+                for line, whole in () if lost else self._objects(number, text):
+                    yield line, partial(_load, whole, source, line)
+            except InputError as error:
+                yield number, failing(error)
+                self._depth, self._size, self._pieces, lost = 0, 0, [], True
+        if not lost and (self._depth or self._arrays):
+            yield self._unclosed(self._first if self._depth else number)
 
 
 def _is_spread(head: list[str]) -> bool:
@@ -115,13 +148,15 @@ def records(source: Source) -> Iterator[tuple[int, Callable[[], Record]]]:
     head = source.head()
     spread = _is_spread(head) or (len(head) > 1 and head[0].endswith((",", "[")))
     del head
-    for line, text in _spread(source, source.lines()) if spread else source.filled_lines():
+    if spread:
+        yield from _Spread(source).records()
+    for line, text in () if spread else source.filled_lines(by_record=True):
         yield line, partial(_load, text, source, line)
 
 
 def dump(record: Record, id: str) -> bytes:
     try:
-        return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+        return numbers.dumps(record)
     except TypeError as error:
         cause = f"document {shown(id)} cannot be written as JSON: {error}"
         raise OutputError(cause, fix="Keep only valid text and JSON values in it.") from None

@@ -1,6 +1,8 @@
 """The LDC's markup: XML with line numbers, and source documents in SGML."""
 
+import html
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +13,7 @@ from mtsp.formats import standoff
 from mtsp.formats.source import Pending, Source
 
 TAG = re.compile(r"<[A-Za-z/?!][^<>]*+>")
+_ESCAPE = re.compile(r"&#?[0-9A-Za-z]{1,10};")
 
 
 @dataclass(slots=True)
@@ -82,8 +85,42 @@ def blanked(text: str, keep: Sequence[tuple[int, int]] = ()) -> str:
     return "".join([*pieces, plain[at:]])
 
 
+def tokenised(
+    id: str,
+    text: str,
+    spans: Sequence[tuple[int, int]],
+    source: Source,
+    line: int,
+    speakers: Sequence[tuple[int, str]] = (),
+) -> Document:
+    """As `standoff.tokenised`, where `AT&amp;T` is the word `AT&T`. Text and offsets stay."""
+    edges = sorted({edge for span in spans for edge in span})
+    pieces, at = [], 0
+    # Where each escape ends, before and after those so far have become one character each.
+    long, short = [0], [0]
+    for match in _ESCAPE.finditer(text):
+        start, end = match.span()
+        letter = html.unescape(match[0])
+        if len(letter) == 1 and bisect_right(edges, start) == bisect_left(edges, end):
+            pieces += [text[at:start], letter]
+            short.append(short[-1] + start - at + 1)
+            long.append(at := end)
+
+    def moved(offset: int, old: list[int], new: list[int]) -> int:
+        last = max(bisect_right(old, offset) - 1, 0)
+        return new[last] + offset - old[last]
+
+    spans = [(moved(first, long, short), moved(last, long, short)) for first, last in spans]
+    turns = [(moved(offset, long, short), name) for offset, name in speakers]
+    document = standoff.tokenised(id, "".join([*pieces, text[at:]]), spans, source, line, turns)
+    document.text = text
+    document.word_starts = [moved(offset, short, long) for offset in document.word_starts]
+    document.word_ends = [moved(offset, short, long) for offset in document.word_ends]
+    return document
+
+
 def _source_document(source: Source) -> Document:
-    return standoff.tokenised(source.id, blanked(source.text()), (), source, 1)
+    return tokenised(source.id, blanked(source.text()), (), source, 1)
 
 
 def read(source: Source) -> Iterator[Pending]:

@@ -12,10 +12,13 @@ from mtsp.formats.losses import Losses, unheld
 from mtsp.formats.source import Faults, Pending, Source, shown
 
 _SIGNS = ("doc_key", "clusters", "predicted_clusters")
-# Beside the keys that are read, those that count subwords or list a system's working.
-_KEYS = frozenset((*_SIGNS, "sentences", "speakers", "ner", "tokens", "constituents")) | {
-    *("subtoken_map", "sentence_map", "top_spans", "head_scores", "pronouns")
+_KEYS = frozenset((*_SIGNS, "sentences", "speakers", "ner"))
+# These count subwords where a record has them, and mean nothing once those are joined into words.
+_OF_SUBWORDS = frozenset(("subtoken_map", "sentence_map", "tokens", "constituents")) | {
+    *("top_spans", "head_scores", "pronouns")
 }
+# What is not carried into this format: it would be misread, or belongs to another.
+_RESERVED = {*_SIGNS, "mentions", "subtoken_map", "conllu", "conll2012", build.NAMED}
 _HELD = frozenset((COREF, TYPE, "speakers", build.NAMED))
 _SEGMENT_MARKS = ("[CLS]", "[SEP]", "<s>", "</s>")
 
@@ -106,7 +109,9 @@ def parse(record: Record, source: Source, line: int, default_id: str) -> Documen
         else:
             faults.add(line, f'"speakers" is {shown(speakers)}', "Give one for each token.")
     faults.settle()
-    known = (_KEYS if flat else _KEYS - {"ner"}) | {"id"}
+    known = _KEYS if flat else _KEYS - {"ner"}
+    known |= _OF_SUBWORDS if "subtoken_map" in record else set()
+    known |= set() if "doc_key" in record else {"id"}
     document.extra |= {name: value for name, value in record.items() if name not in known}
     check_depth([document.extra], source, line)
     tasks = build.annotated(mentions) | ({COREF} if record.get(key) is not None else set())
@@ -128,5 +133,8 @@ def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> Non
         }
         if named := build.named_of(document):
             record["ner"] = [(start, end - 1, type) for start, end, type in named]
-        file.write(dump(record, document.id))
-        losses.update(unheld(document, _HELD))
+        carried = {key: value for key, value in document.extra.items() if key not in _RESERVED}
+        file.write(
+            dump(record | {k: v for k, v in carried.items() if k not in record}, document.id)
+        )
+        losses.update(unheld(document, _HELD | (carried.keys() - record.keys())))

@@ -13,6 +13,7 @@ from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.formats import registry
 from mtsp.formats.files import File, expand
 from mtsp.formats.ids import SeenIds
+from mtsp.formats.nil_ids import NilIds
 from mtsp.formats.recognise import recognise
 from mtsp.formats.rows.table import HeaderError
 from mtsp.formats.source import Companions, Limits, Source, shown
@@ -67,7 +68,7 @@ def _raise(error: InputError) -> None:
 
 
 def read_files(
-    files: Iterable[File],
+    files: Sequence[File],
     companions: Companions,
     ignored: list[str],
     format: str | None = None,
@@ -81,14 +82,14 @@ def read_files(
 ) -> Iterator[Document]:
     """`read`, for files that `expand` found. Those in no known format are added to `ignored`."""
     seen, columns = SeenIds(), Columns.of(text_column, id_column)
-    report = on_error or _raise
+    report, limits, nils = on_error or _raise, limits or Limits(), NilIds()
     for file in files:
         if file.problem:
             report(file.error())
         if file.problem or (file.id and companions.was_read(file.path)):
             continue
         with closing(
-            Source(file.path, limits or Limits(), encoding, file.id, companions, columns)
+            Source(file.path, limits, encoding, file.id, companions, columns, on_error is not None)
         ) as source:
             if format is None and _is_foreign(file, source):
                 ignored.append(source.name)
@@ -107,7 +108,7 @@ def read_files(
                 else:
                     if unique_ids:
                         seen.add(result.id, (source.name, line))
-                    yield result
+                    yield nils.apart(result, source) if len(files) > 1 else result
                     # The reading may have begun before the writing did.
                     guard.note(file.path)
             if on_file and source.format:
@@ -139,6 +140,14 @@ def _is_foreign(file: File, source: Source) -> bool:
         return True
 
 
+def _with_hint(error: InputError, source: Source, format: str | None) -> InputError:
+    """Prose can begin like any format, and then the error must show the way out."""
+    guessed = format is None and source.format not in ("", "text")
+    if guessed and source.suffix in _TEXT_SUFFIXES and error.path == source.name:
+        error.fix = f"{error.fix} If it is plain text and not {source.format}, give --format text."
+    return error
+
+
 def _results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
     try:
         source.format = format or recognise(source)
@@ -147,8 +156,8 @@ def _results(source: Source, format: str | None) -> Iterator[tuple[int, Document
             try:
                 yield line, parse()
             except InputError as error:
-                yield line, error
+                yield line, _with_hint(error, source, format)
         if not line:
             source.warn(None, "holds no documents")
     except InputError as error:
-        yield 0, error
+        yield 0, _with_hint(error, source, format)

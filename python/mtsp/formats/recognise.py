@@ -21,8 +21,14 @@ _SIGNS = {
     rf"|(?=.*\s_(?:\s|$)){_CONLLU_ROW}(?:\s+\S+){{5}}\s+(?:[0-9]+|_)(?:\s+\S+){{3}}$",
     "litbank": r"MENTION\s+T[0-9]+(?:\s+[0-9]+){4}\s",
     "brat": r"T[0-9]+\t\S+ [0-9]+ [0-9]+",
-    "tac": r"\S+\t\S+\t[^\t]*\t\S+:[0-9]+-[0-9]+\t|\S+\t[0-9]+\t[0-9]+\t\S+\t[0-9.]+\t\S+$",
+    "tac": r"\S+\t\S+\t[^\t]*\t\S+:[0-9]+-[0-9]+\t"
+    r"|\S+\t[0-9]+\t[0-9]+(?:\t\S+\t[0-9.]+\t\S+)+$",
 }
+# A row of any of those formats, even with spaces for its tabs.
+_ROW = re.compile(
+    r"[^\t]*\t|.*\s[-_*](?:\s|$)(?:.*\s[-_*](?:\s|$)|$)|.*\s\(?[0-9]+\)$|.*[\s|]\([0-9]+$"
+    r"|(?:MENTION|COREF)\s+T[0-9]|[0-9]+(?:-[0-9]+\s+[0-9]+-|(?:\s+\S+){9}$)"
+)
 _MARKUP = {
     "ace": r"<(?:!DOCTYPE\s+)?source_file\b",
     "tac-queries": r"<kbpentlink\b",
@@ -35,6 +41,14 @@ _TAC_ROW = re.compile(
 
 _HTML = re.compile(r"(?is)(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*<(?:!doctype\s+html|html)\b")
 _TABLES = (".csv", ".tsv", ".tab")
+
+
+def _is_prose(lines: list[str], suffix: str) -> bool:
+    """Whether a file's signs of a format are only quoted in it, or there by chance."""
+    if suffix in (*EXTENSIONS, *_TABLES):
+        return False
+    rows = [bool(_ROW.match(line)) for line in lines if not line.startswith("#")]
+    return not (rows[0] or 2 * sum(rows) > len(rows)) if rows else suffix in (".txt", ".text")
 
 
 def recognise(source: Source) -> str:
@@ -60,7 +74,7 @@ def recognise(source: Source) -> str:
                     raise source.error(None, cause, "Give the .tab file of the same name.")
                 return name
     for name, sign in _SIGNS.items():
-        if any(map(re.compile(sign).match, lines)):
+        if any(map(re.compile(sign).match, lines)) and not _is_prose(lines, source.suffix):
             return name
     if source.suffix in (".tab", ".tsv") and any(map(_TAC_ROW.search, lines[:3])):
         return "tac"

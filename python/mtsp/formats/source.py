@@ -6,9 +6,10 @@ import reprlib
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, fields
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from mtsp.document import Document
 from mtsp.document.rows import Columns
@@ -19,6 +20,7 @@ from mtsp.textio import (
     STDIN,
     StrPath,
     TextFile,
+    damage,
     display_name,
     split_lines,
 )
@@ -58,6 +60,15 @@ class DocumentError(InputError):
 
 Pending = tuple[int, Callable[[], Document]]
 """A document's first line, and the call that parses it. If that fails, the file can go on."""
+
+
+def _raise(error: InputError) -> NoReturn:
+    raise error
+
+
+def failing(error: InputError) -> Callable[[], Any]:
+    """The call of a record that is already known to be bad."""
+    return partial(_raise, error)
 
 
 def shown(value: object) -> str:
@@ -111,6 +122,7 @@ class Source:
         id: str | None = None,
         companions: Companions | None = None,
         columns: Columns | None = None,
+        skips: bool = False,
     ) -> None:
         self.path, self.limits, self.encoding = path, limits, encoding
         self.companions = companions or Companions()
@@ -122,7 +134,9 @@ class Source:
         self._file = TextFile(
             path, encoding, int(limits.line_mb * MEGABYTE), int(limits.decompressed_mb * MEGABYTE)
         )
-        self._blocks = self._file.blocks()
+        self.skips = skips
+        """Whether reading goes on after a bad record."""
+        self._blocks = self._file.blocks(marked=skips)
         self._seen: list[str] = []
         self.format = ""
         """The name of the format, once that is known."""
@@ -167,30 +181,43 @@ class Source:
         return self._file.chunks()
 
     def head(self) -> list[str]:
-        """The first lines that are not blank, stripped, without using them up."""
+        """The first lines that are neither blank nor damaged, stripped, without using them up."""
         size = sum(map(len, self._seen))
         filled = sum(len(block) for block in self._seen if not block.isspace())
         while filled < _HEAD and (block := next(self._blocks, "")):
             self._seen.append(block)
             size += len(block)
             filled += 0 if block.isspace() else len(block)
-            self.check_size(size, 1)
+            self.check_size(size - filled, 1)
         lines = (line for block in self._seen for line in split_lines(block.strip()))
-        return [line for line in (line.lstrip("\ufeff").strip() for line in lines) if line]
+        stripped = (line.lstrip("\ufeff").strip() for line in lines if damage(line) < 0)
+        return [line for line in stripped if line]
 
-    def blocks(self) -> Iterator[str]:
+    def blocks(self, by_record: bool = False) -> Iterator[str]:
+        """Whole lines. A reader that asks `by_record` must pass each record to `check_text`."""
         seen, self._seen = self._seen, []
-        return chain(seen, self._blocks)
+        line = 1
+        for block in chain(seen, self._blocks):
+            if self.skips and not by_record:
+                self._file.check(block, line)
+                line += block.count("\n")
+            yield block
 
-    def lines(self) -> Iterator[tuple[int, str]]:
+    def check_text(self, text: str, line: int) -> None:
+        """Refuse a record that is too large, or that holds what could not be read."""
+        self.check_size(len(text), line)
+        if self.skips:
+            self._file.check(text, line)
+
+    def lines(self, by_record: bool = False) -> Iterator[tuple[int, str]]:
         """Numbered lines. Files that were joined have byte-order marks inside, which go."""
-        blocks = (block.replace("\n\ufeff", "\n") for block in self.blocks())
+        blocks = (block.replace("\n\ufeff", "\n") for block in self.blocks(by_record))
         return enumerate(chain.from_iterable(map(split_lines, blocks)), 1)
 
-    def filled_lines(self) -> Iterator[tuple[int, str]]:
+    def filled_lines(self, by_record: bool = False) -> Iterator[tuple[int, str]]:
         """The numbered lines that are not blank, without white space at their ends."""
         previous = 0
-        for number, line in self.lines():
+        for number, line in self.lines(by_record):
             if line := line.strip(" \t"):
                 previous = number
                 yield number, line

@@ -25,6 +25,7 @@ _WORD_LAYERS = {
 }
 _TYPES = ("value", "entity", "etype", "type", "label", "entitytype", "entity_type")
 _LINKS = ("identifier", "identity", "link", "iri", "wikidata", "wikipedia")
+_KINDS = ("dependencytype", "label", "type", "value", "relation", "relationtype", "kind")
 _NOT_IDENTITY = ("bridg", "split", "part", "subset")
 
 
@@ -79,6 +80,12 @@ def _items(cell: str) -> list[tuple[str, str]]:
 
 def _feature(features: list[str], wanted: tuple[str, ...]) -> str:
     return next((f for name in wanted for f in features if f.lower() == name), "")
+
+
+def _is_telling(value: str) -> bool:
+    """Whether a value is the name of a kind of relation, and not a comment or the like."""
+    known = build.means_coreference(value) or value.lower().startswith(_NOT_IDENTITY)
+    return known and len(value.split()) <= 2
 
 
 class _Parser:
@@ -199,12 +206,16 @@ class _Parser:
 
     def _relations(self, layer: _Layer) -> Iterator[tuple[_Row, str, str, str]]:
         """Each relation's row, value, source and target."""
+        # The feature that is named for the relation's kind counts; else any that holds one.
+        features = layer.features[:-1]
+        features = [named] if (named := _feature(features, _KINDS)) else features
         for row in self.rows:
             ends = _items(row.cells[layer.column + max(len(layer.features), 1) - 1])
-            values = _items(row.cells[layer.column]) if len(layer.features) > 1 else []
+            cells = [_items(row.cells[layer.column + layer.features.index(f)]) for f in features]
             for index, (other, numbers) in enumerate(ends):
                 source, _, target = numbers.partition("_")
-                value = values[index][0] if index < len(values) else ""
+                values = [cell[index][0] for cell in cells if index < len(cell)]
+                value = next(filter(_is_telling, values), values[0] if values else "")
                 yield (
                     row,
                     value,

@@ -18,6 +18,7 @@ Record = tuple[int, list[tuple[str, Any]]]
 
 HEADER_WITHIN = 50
 _DELIMITERS = ",\t;|"
+_LONGEST_CELL = 1 << 17
 _ROWS_AT_ONCE = 50_000
 _SPACE = re.compile(r"\s*")
 
@@ -87,6 +88,9 @@ def _delimited(source: Source, lines: Iterator[str], line: int, delimiter: str) 
         taken.clear()
         try:
             cells = next(rows)
+            # The module's own limit is global, and the reader of documents raises it.
+            if max(map(len, cells), default=0) > _LONGEST_CELL:
+                raise csv.Error(f"a value is over the limit of {_LONGEST_CELL:,} characters")
             if delimiter == "\t" and len(taken) > 1 and all(map(is_whole_row, taken)):
                 raise csv.Error("two stray quotes would join whole rows")
         except StopIteration:

@@ -36,6 +36,8 @@ _COLUMNS = {title.replace(" ", ""): name for name, titles in _TITLES.items() for
 # How databases, spreadsheets and data frames write a missing value. "NA" may be an acronym.
 _MISSING = {"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "-"}
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
+# Beside the bar, the line breaks that spreadsheets put into a cell.
+_SEPARATOR = re.compile(r"[|\n\r\v\x85\u2028\u2029]|_x000[AD]_")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 # A data frame saves a list into CSV as a literal: Python's, NumPy's without commas, or JSON's.
 _LIST = re.compile(rf"\[\s*(?:(?:{_STRING.pattern})[,\s]*+)*+]")
@@ -96,7 +98,7 @@ def _items(value: Any) -> list[str]:
         if not _LIST.fullmatch(value.strip()):
             raise ValueError("it is a list with unbalanced quotes")
         value = list(map(_string, _STRING.findall(value)))
-    items = value if isinstance(value, list) else _optional(value).split("|")
+    items = value if isinstance(value, list) else _SEPARATOR.split(_optional(value))
     return [text for item in items if (text := _text(item))]
 
 
@@ -165,10 +167,10 @@ def rows(source: Source, records: Iterable[Record]) -> Iterator[Row]:
             if not row.aliases:
                 nameless.append(line)
             if isinstance(aliases := cells.get("aliases"), str) and aliases[0] != "[":
-                marks = {mark: line for mark in "|;," if mark in aliases} | marks
+                marks = {mark: line for mark in "|\n;," if mark in aliases} | marks
     if ignored:
         warn_of_columns(source, ignored, [titles[0] for titles in _TITLES.values()])
-    if marks and "|" not in marks:
+    if marks and marks.keys().isdisjoint("|\n"):
         mark = min(marks, key=marks.__getitem__)
         warnings.warn(
             f"{source.name}:{marks[mark]}: the aliases hold {mark!r} and were read as one name. "

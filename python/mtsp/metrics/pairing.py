@@ -61,13 +61,21 @@ def pair_documents(
     return [pair(*both) for both in zip(gold, _in_gold_order(gold, predicted), strict=True)]
 
 
+def _without_first_part(id: str) -> str:
+    """Part 0 of CoNLL-2012's document NAME is NAME_0, but NAME in files from the first release."""
+    while id.endswith("_0"):
+        id = id[:-2]
+    return id
+
+
 def _in_gold_order(gold: Sequence[Document], predicted: Sequence[Document]) -> Sequence[Document]:
     wanted, given = Counter(d.id for d in gold), Counter(d.id for d in predicted)
-    if wanted == given:
-        by_id: defaultdict[str, deque[Document]] = defaultdict(deque)
-        for document in predicted:
-            by_id[document.id].append(document)
-        return [by_id[document.id].popleft() for document in gold]
+    for key in str, _without_first_part:
+        if Counter(map(key, wanted.elements())) == Counter(map(key, given.elements())):
+            by_id: defaultdict[str, deque[Document]] = defaultdict(deque)
+            for document in predicted:
+                by_id[key(document.id)].append(document)
+            return [by_id[key(document.id)].popleft() for document in gold]
     if len(gold) == len(predicted):
         return predicted
     differences = [

@@ -14,6 +14,10 @@ from mtsp.formats.source import Budget, Faults, Pending, Source, shown
 CONFIGURATION = "annotation.conf"
 TASKS_COMMENT = "# mtsp::tasks ="
 UNTYPED = "Mention"
+RESOURCE = "KB"
+"""What mtsp calls the knowledge base of a link."""
+REFERENCES = "normalisations"
+"""The key of `Mention.extra` for each `RESOURCE:ID` of a span, as its file has them."""
 
 _SPAN = re.compile(r"(\S+)\s+([0-9]{1,12} +[0-9]{1,12}(?:;[0-9]{1,12} +[0-9]{1,12})*+)(?:\s(.*))?")
 _LITBANK_TYPE = re.compile(r"(PROP|NOM|PRON)_([A-Z]+)")
@@ -29,12 +33,20 @@ class _Span:
     label: str
     ranges: list[tuple[int, int]]
     quoted: str | None
-    link: str | None = None
+    references: list[str] = field(default_factory=list)
     attributes: dict[str, str] = field(default_factory=dict)
 
 
 def read(source: Source) -> Iterator[Pending]:
     yield 1, _Parser(source).parse
+
+
+def link_of(reference: str) -> str | None:
+    """The link in a normalisation's `RESOURCE:ID`."""
+    resource, colon, id = reference.partition(":")
+    if not colon or id.startswith("//"):
+        return standoff.link_id(reference)
+    return unquote(id) or None if resource == RESOURCE else standoff.link_id(id)
 
 
 def _declared_tasks(source: Source) -> set[str] | None:
@@ -80,7 +92,7 @@ class _Parser:
         elif kind in "AM":
             self.spans[targets[0]].attributes[name] = " ".join(cells[2:]) or "true"
         elif kind == "N":
-            self.spans[targets[0]].link = cells[2].split(":", 1)[-1]
+            self.spans[targets[0]].references.append(cells[2])
         elif build.means_coreference(name):
             self.pairs += [(targets[0], target) for target in targets]
         elif not self.is_litbank:
@@ -144,7 +156,14 @@ class _Parser:
             mention.extra["kind"], mention.type = litbank.groups()
         elif span.label != UNTYPED:
             mention.type = plain(span.label)
-        mention.link = span.link and (unquote(span.link) if own else standoff.link_id(span.link))
+        if references := list(dict.fromkeys(span.references)):
+            best = min(references, key=lambda reference: not reference.lower().startswith("wiki"))
+            mention.link = link_of(best)
+            if references != [f"{RESOURCE}:{best.partition(':')[2]}"]:
+                mention.extra[REFERENCES] = references
+            if len(references) > 1:
+                cause = "a span has several normalisations; its link is Wikipedia's or Wikidata's"
+                self.source.warn(None, f"{cause}, or else the first, and {REFERENCES!r} keeps all")
         for name, value in span.attributes.items():
             key = plain(name)
             mention.labels[f"{key}_attribute" if key in (COREF, TYPE, LINK) else key] = plain(value)

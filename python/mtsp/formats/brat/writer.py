@@ -4,20 +4,37 @@ import re
 from collections.abc import Iterable
 
 from mtsp.atomic import replace_folder
-from mtsp.document import Document
+from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import standoff
-from mtsp.formats.brat.reader import CONFIGURATION, TASKS_COMMENT, UNTYPED
+from mtsp.formats.brat.reader import (
+    CONFIGURATION,
+    REFERENCES,
+    RESOURCE,
+    TASKS_COMMENT,
+    UNTYPED,
+    link_of,
+)
 from mtsp.formats.folder import Folder, escape
 from mtsp.formats.losses import Losses, unheld
 from mtsp.textio import StrPath
 
-_HELD = frozenset((COREF, TYPE, LINK, "text", "parts", "labels"))
+_HELD = frozenset((COREF, TYPE, LINK, "text", "parts", "labels", REFERENCES))
+_REFERENCE = re.compile(r"[^\s\0]+")
 _LINE = re.compile(r"\S(?:[^\n\r]*\S)?")
 
 
 def _name(value: str) -> str:
     return escape(value, r"[^\w-]")
+
+
+def _references(mention: Mention) -> list[str]:
+    """The normalisations that the mention was read with, while its link is one of them."""
+    match mention.extra.get(REFERENCES):
+        case list(kept) if all(isinstance(own, str) and _REFERENCE.fullmatch(own) for own in kept):
+            if mention.link and mention.link in map(link_of, kept):
+                return kept
+    return [f"{RESOURCE}:" + escape(mention.link, r"[\s%\0]")] if mention.link else []
 
 
 class _Collection:
@@ -28,7 +45,7 @@ class _Collection:
 
     def annotations(self, document: Document) -> str:
         self.tasks |= document.tasks
-        lines, clusters = [], dict[int, list[str]]()
+        lines, clusters, links = [], dict[int, list[str]](), 0
         text, starts, ends = document.text, document.word_starts, document.word_ends
         for number, mention in enumerate(document.mentions, 1):
             # A span of brat's lies on one line, so a line break makes two fragments.
@@ -43,9 +60,11 @@ class _Collection:
             self.types.add(label)
             offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
             lines.append(f"T{number}\t{label} {offsets}\t{' '.join(p[0] for p in pieces)}")
-            if mention.link:
-                link = escape(mention.link, r"[\s%\0]")
-                lines.append(f"N{number}\tReference T{number} KB:{link}\t{link}")
+            for reference in _references(mention):
+                links += 1
+                lines.append(
+                    f"N{links}\tReference T{number} {reference}\t{reference.split(':', 1)[-1]}"
+                )
             for task, value in filter(all, mention.labels.items()):
                 self.attributes.setdefault(_name(task), set()).add(_name(value))
                 lines.append(f"A{len(lines)}\t{_name(task)} T{number} {_name(value)}")

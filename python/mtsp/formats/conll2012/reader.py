@@ -11,7 +11,7 @@ from mtsp.errors import InputError
 from mtsp.formats import build
 from mtsp.formats.conll2012 import trees
 from mtsp.formats.conll2012.layout import BLANKS, Layout, layout_of, named_spans
-from mtsp.formats.source import Budget, Faults, Limits, Pending, Source, shown
+from mtsp.formats.source import Budget, Faults, Limits, Pending, Source, failing, shown
 
 _MARK = re.compile(r"#\s*(begin|end)\s+document\b\s*(.*)", re.IGNORECASE)
 _NAME = re.compile(r"(?:\((.*)\)|([^;]*))\s*;?\s*(?:part\s+([0-9]{1,9}))?")
@@ -22,40 +22,49 @@ Lines = list[tuple[int, str]]
 
 
 def document_id(begin: str) -> str:
-    """The id that a `#begin document` line gives: its name, and `_N` for a part after the first."""
+    """The id that a `#begin document` line gives: its name, and `_N` if it names a part."""
     mark = _MARK.fullmatch(begin)
     rest = " ".join(mark[2].split()) if mark else ""
     if not (match := _NAME.fullmatch(rest)):
         return rest
-    name, part = (match[1] or match[2] or "").strip(), int(match[3] or 0)
-    return f"{name}_{part}" if part else name
+    name = (match[1] or match[2] or "").strip()
+    return f"{name}_{int(match[3])}" if name and match[3] else name
 
 
-def _documents(source: Source) -> Iterator[tuple[int, str, Lines, bool]]:
+def _documents(source: Source) -> Iterator[tuple[int, str, Lines | InputError, bool]]:
     """Each document's first line, its `#begin` line, its rows, and whether it is whole."""
-    first, begin, budget, marked = 0, "", Budget(source, 1), False
+    first, begin, budget, marked, dropping = 0, "", Budget(source, 1), False, False
     rows: Lines = []
-    for number, line in source.filled_lines():
-        if line[0] == "#" and (mark := _MARK.fullmatch(line)):
+    for number, line in source.filled_lines(by_record=True):
+        if line[0] in "#\0" and (mark := _MARK.fullmatch(line.lstrip("\0"))):
             ends = mark[1].lower() == "end"
-            if begin or rows:
+            if (begin or rows) and not dropping:
                 yield first, begin, rows, bool(begin) and ends
             first, begin, rows, marked = number, "" if ends else line, [], True
-            budget = Budget(source, first)
-        elif line[0] != "#" or line.startswith("#\t"):
+            budget, dropping = Budget(source, first), False
+        elif not dropping and (line[0] != "#" or line.startswith("#\t")):
             if not (begin or rows):
                 first = number
             rows.append((number, line))
-            budget.spend(line)
-            source.check_count(len(rows), first)
-    if begin or rows:
+            try:
+                budget.spend(line)
+                source.check_count(len(rows), first)
+                if source.skips:
+                    source.check_text(line, number)
+            except InputError as error:
+                yield first, begin, error, False
+                rows, dropping = [], True
+    if (begin or rows) and not dropping:
         yield first, begin, rows, not marked
 
 
 def read(source: Source) -> Iterator[Pending]:
     for count, (first, begin, lines, whole) in enumerate(_documents(source), 1):
         id = document_id(begin) or (source.id if count == 1 else f"{source.id}-{count}")
-        yield first, partial(_Parser(source, first, lines).parse, id, begin, whole)
+        if isinstance(lines, InputError):
+            yield first, failing(lines)
+        else:
+            yield first, partial(_Parser(source, first, lines).parse, id, begin, whole)
 
 
 def reread(rows: list[str]) -> Document | None:
@@ -198,6 +207,7 @@ class _Parser:
         self._governors(document, words, layout)
 
     def parse(self, id: str, begin: str, whole: bool) -> Document:
+        self.source.check_text(begin, self.first)
         if not whole:
             cause = "the document has no #end document" if begin else "a row is in no document"
             fix = "Check that the file is whole, with #begin and #end document around each."

@@ -7,15 +7,18 @@ from typing import IO
 
 from mtsp.document import Document
 from mtsp.document.model import COREF, TYPE
+from mtsp.errors import OutputError
 from mtsp.formats import brackets, build
 from mtsp.formats.conll2012.layout import DEMOCRAT, ONTONOTES, Layout, layout_of, named_spans
 from mtsp.formats.conll2012.reader import document_id, reread
 from mtsp.formats.jsonvalues import is_list_of
 from mtsp.formats.losses import Losses, unheld
+from mtsp.formats.source import shown
 
 _SPACE = re.compile(r"[\s\0]")
 _RESERVED = re.compile(r"[\s\0()*|]")
 _UNSOUND = re.compile(r"[\n\r\0]|^(?:[ \t]|#[^\t])")
+_PART = re.compile(r"(.*\S)_(0|[1-9][0-9]{0,2})")
 Table = tuple[str, list[list[str]], Layout]
 
 
@@ -33,13 +36,20 @@ def _kept(document: Document) -> Table | None:
     if not layout or read.words != document.words or min(map(len, rows)) < min(width, 12):
         return None
     begin = str(kept.get("begin"))
-    if document_id(begin) != document.id or not begin.isprintable():
+    if document_id(begin) not in (document.id, f"{document.id}_0") or not begin.isprintable():
         begin = _begin(document)
     return begin, rows, layout
 
 
+def _name_and_part(document: Document) -> tuple[str, int]:
+    """The field's tools join the two as `NAME_PART`. Any other id is a name, with the part 0."""
+    id = " ".join(document.id.replace("\0", " ").split())
+    match = _PART.fullmatch(id)
+    return (match[1], int(match[2])) if match else (id, 0)
+
+
 def _begin(document: Document) -> str:
-    return f"#begin document ({' '.join(document.id.replace(chr(0), ' ').split())}); part 000"
+    return "#begin document ({}); part {:03d}".format(*_name_and_part(document))
 
 
 def _fresh(document: Document, lost: set[str]) -> Table:
@@ -48,14 +58,15 @@ def _fresh(document: Document, lost: set[str]) -> Table:
             lost.add("white space in ids, words and speakers, which became _")
         return _SPACE.sub("_", value) or "-"
 
-    blank, name, rows = [""] * len(document.words), cell(document.id).lstrip("#") or "-", []
+    name, part = _name_and_part(document)
+    blank, key, rows = [""] * len(document.words), [cell(name).lstrip("#") or "-", str(part)], []
     tags, lemmas = document.xpos or blank, document.lemmas or blank
     for sentence, (start, end) in enumerate(build.sentence_ranges(document)):
         speaker = cell(document.speakers[sentence] if document.speakers else "")
         for token in range(start, end):
             word, tag, lemma = cell(document.words[token]), cell(tags[token]), cell(lemmas[token])
             number = str(token - start)
-            rows.append([name, "0", number, word, tag, "-", lemma, "-", "-", speaker, "*", "-"])
+            rows.append([*key, number, word, tag, "-", lemma, "-", "-", speaker, "*", "-"])
     return _begin(document), rows, ONTONOTES
 
 
@@ -121,7 +132,15 @@ def _text(document: Document, lost: set[str]) -> str:
 
 
 def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
+    ids: dict[str, str] = {}
     for document in documents:
         lost: set[str] = set()
-        file.write(_text(document, lost).encode(errors="replace"))
+        text = _text(document, lost)
+        other = ids.setdefault(key := document_id(text.partition("\n")[0]), document.id)
+        if other != document.id:
+            cause = (
+                f"the documents {shown(other)} and {shown(document.id)} would both be {shown(key)}"
+            )
+            raise OutputError(cause, fix="Rename one: in CoNLL-2012, NAME is NAME_0.")
+        file.write(text.encode(errors="replace"))
         losses.update(sorted(lost))

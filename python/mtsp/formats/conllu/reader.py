@@ -14,7 +14,7 @@ from mtsp.document.model import COREF, LINK
 from mtsp.formats import build
 from mtsp.formats.conllu import entities, syntax
 from mtsp.formats.source import Faults, Pending, Source, shown
-from mtsp.textio import with_line_feeds
+from mtsp.textio import MEGABYTE, damage, with_line_feeds
 
 _NEWDOC = re.compile(r"#[ \t]*newdoc\b(?:[ \t]+id\b)?[ \t]*=?(.*)")
 _DECLARATION = re.compile(r"#[ \t]*global\.Entity[ \t]*=[ \t]*(\S+)")
@@ -22,7 +22,7 @@ _NO_ROWS = re.compile(r"(?:[ \t\ufeff]*+(?:#.*+)?(?:\n|\Z))*+")
 _SPECIAL_ID = re.compile(r"([0-9]{1,9})([-.])([0-9]{1,9})")
 _NOTE = re.compile(r"\n#[ \t]*(speaker|addressee|newpar)\b(?: id)?[ \t]*(?:=(.*))?$", re.MULTILINE)
 _MOST_FIELDS = 1000
-_MARGIN = " \t\ufeff"
+_MARGIN = " \t\ufeff\0"
 
 Multiword = tuple[int, int, str, str]
 """Its first token, its end, its form and its MISC."""
@@ -61,25 +61,38 @@ def _above(text: str) -> int:
     return cut
 
 
+def _debris(text: str) -> int:
+    """Where the damaged lines start that follow the last sentence, and so are none of its rows."""
+    cut = text.rstrip().rfind("\n\n") + 2
+    lines = text[cut:].split("\n") if cut > 1 and damage(text[cut:]) >= 0 else []
+    stray = lines and all("\t" not in line and damage(line) >= 0 for line in lines if line.strip())
+    return cut if stray else len(text)
+
+
 def _documents(source: Source) -> Iterator[tuple[int, str]]:
-    """Each document's first line number and text."""
+    """Each document's first line number and text. Of one that is too large, only the start."""
     pending: list[str] = []
-    first, size, named = 1, 0, False
-    for block in map(with_line_feeds, source.blocks()):
+    first, size, named, dropping = 1, 0, False, False
+    most = source.limits.document_mb * MEGABYTE
+    for block in map(with_line_feeds, source.blocks(by_record=True)):
         at = 0
         for start, _ in _comment(_NEWDOC, block, len(block)):
             text, at = "".join([*pending, block[at:start]]), start
-            source.check_size(len(text), first)
             cut = _above(text) if named or _first_row(text) < len(text) else 0
-            if cut:
+            if cut and not dropping:
                 yield first, text[:cut]
             first += text.count("\n", 0, cut)
-            pending, size, named = [text[cut:]], len(text) - cut, True
+            pending, size, named, dropping = [text[cut:]], len(text) - cut, True, False
         pending.append(block[at:])
         size += len(block) - at
-        source.check_size(size, first)
+        if size > most or dropping:
+            text = "".join(pending)
+            if not dropping:
+                yield first, text
+            first += text.count("\n")
+            pending, size, named, dropping = [], 0, True, True
     text, pending = "".join(pending), []
-    if named or _first_row(text) < len(text):
+    if not dropping and (named or _first_row(text) < len(text)):
         yield first, text
 
 
@@ -89,13 +102,18 @@ def read(source: Source) -> Iterator[Pending]:
         id, line = source.id if number == 1 else f"{source.id}-{number}", first
         end = _first_row(text)
         for _, fields in _comment(_DECLARATION, text, end):
-            declaration = fields
+            declaration = fields if damage(fields) < 0 else declaration
         for start, name in _comment(_NEWDOC, text, end):
             id, line = name or id, first + text.count("\n", 0, start)
-        yield line, partial(_parse, source, first, text, declaration, id)
+        cut = _debris(text) if source.skips else len(text)
+        yield line, partial(_parse, source, first, text[:cut], declaration, id)
+        if cut < len(text):
+            line = first + text.count("\n", 0, cut)
+            yield line, partial(_parse, source, line, text[cut:], declaration, id)
 
 
 def _parse(source: Source, first: int, text: str, declaration: str | None, id: str) -> Document:
+    source.check_text(text, first)
     fields, faults = declaration or syntax.DEFAULT_FIELDS, Faults(source)
     if fields.count("-") > _MOST_FIELDS or "" in fields.split("-"):
         cause = f"# global.Entity = {shown(fields)} has an empty field, or too many"

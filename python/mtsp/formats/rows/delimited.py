@@ -8,8 +8,10 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from mtsp.document.rows import Columns
+from mtsp.errors import InputError
 from mtsp.formats.rows import table
-from mtsp.formats.source import Pending, Source
+from mtsp.formats.source import Limits, Pending, Source
+from mtsp.textio import MEGABYTE
 
 _SEPARATORS = ",\t;|"
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
@@ -56,6 +58,16 @@ def is_table(lines: list[str], columns: Columns) -> bool:
     return False
 
 
+def _checked(
+    source: Source, line: int, taken: list[str], cells: list[str]
+) -> list[str] | InputError:
+    try:
+        source.check_text("".join(taken), line)
+    except InputError as error:
+        return error
+    return cells
+
+
 def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[table.Row]:
     again, taken = deque[str](), list[str]()
     number, size = 1, 0
@@ -65,13 +77,15 @@ def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[tabl
         if (line := again.popleft() if again else next(lines, None)) is not None:
             taken.append(line)
             size += len(line)
-            source.check_size(size, number)
+            # A row that is merely skipped may pass a lowered limit, but memory is still bounded.
+            if not source.skips or size > Limits().document_mb * MEGABYTE:
+                source.check_size(size, number)
         return line
 
     reader = _reader(iter(take, None), separator)
     while True:
         try:
-            yield number, next(reader)
+            yield number, _checked(source, number, taken, next(reader))
         except StopIteration:
             return
         except csv.Error as error:
@@ -81,7 +95,7 @@ def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[tabl
             reader = _reader(iter(take, None), separator)
             if separator == "\t":
                 # Tab-separated values need no quoting, and there a quote is just a character.
-                yield number, taken[0].rstrip("\r\n").split("\t")
+                yield number, _checked(source, number, taken, taken[0].rstrip("\r\n").split("\t"))
             else:
                 how = "is never closed" if "end of data" in str(error) else "is out of place"
                 yield number, source.error(number, f"a double quote {how}", _QUOTING)
@@ -90,7 +104,7 @@ def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[tabl
 
 
 def read_delimited(source: Source) -> Iterator[Pending]:
-    lines = chain.from_iterable(map(_LINE.findall, source.blocks()))
+    lines = chain.from_iterable(map(_LINE.findall, source.blocks(by_record=True)))
     head = list(islice(lines, 5 * table.HEAD))
     separator = _separator([line[:10_000] for line in head], source)
     yield from table.read_sheet(source, _rows(source, chain(head, lines), separator))
