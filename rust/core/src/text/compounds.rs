@@ -1,11 +1,11 @@
-//! Tokens that are one word: a ticker, a `name` in backticks, a word divided at a line's end.
+//! Tokens that are one word: a `name` in backticks, and a word divided at a line's end.
 
 use rustc_hash::FxHashSet;
 
 use super::tokens::{Gap, Token};
 use super::visible::SOFT_HYPHEN;
 
-/// The most tokens in a ticker or between backticks.
+/// The most tokens between backticks.
 const LONGEST: usize = 12;
 
 /// Joins the tokens of `text` that are one word.
@@ -14,11 +14,7 @@ pub fn join<'a>(text: &'a str, tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     let (mut joined, mut at) = (Vec::with_capacity(tokens.len()), 0);
     while let Some(&first) = tokens.get(at) {
         let rest = &tokens[at..tokens.len().min(at + LONGEST)];
-        let length = match first.text {
-            "`" => code(rest),
-            _ if at > 0 && matches!(tokens[at - 1].text, "(" | "[" | ";") => ticker(rest),
-            _ => None,
-        };
+        let length = if first.text == "`" { code(rest) } else { None };
         let length = length.unwrap_or_else(|| if hyphenation.divides(rest) { 3 } else { 1 });
         let last = rest[length - 1];
         let text = &text[first.byte..last.byte + last.text.len()];
@@ -48,28 +44,6 @@ fn code(tokens: &[Token]) -> Option<usize> {
     let mut inside = tokens[1..].iter().take_while(|token| token.gap == Gap::None);
     let length = inside.position(|token| token.text == "`")?;
     tokens[1].text.starts_with(char::is_alphanumeric).then_some(length + 2)
-}
-
-/// The length of `BRV.N` or `NYSE: BRV`, where it fills its brackets.
-fn ticker(tokens: &[Token]) -> Option<usize> {
-    let length = tokens.iter().position(|token| matches!(token.text, ")" | "]" | ";"))?;
-    let is_symbol = |tokens: &[Token]| {
-        let letters = || tokens.iter().flat_map(|token| token.text.chars());
-        tokens.iter().skip(1).all(|token| token.gap == Gap::None)
-            && (1..=10).contains(&letters().count())
-            && letters().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '.')
-            && letters().next_back() != Some('.')
-    };
-    let is_ticker = match &tokens[..length] {
-        [exchange, colon, symbol @ ..] if colon.text == ":" => {
-            let is_exchange = exchange.text.chars().all(|c| c.is_ascii_uppercase())
-                || ["Nasdaq", "Euronext", "Xetra"].iter().any(|n| exchange.text.starts_with(n));
-            is_exchange && is_symbol(symbol)
-        }
-        all => is_symbol(all),
-    };
-    let is_unbroken = tokens[..length].iter().skip(1).all(|token| token.gap <= Gap::Line);
-    (is_ticker && is_unbroken).then_some(length)
 }
 
 /// Tells "com-/pany" from "well-/known" by the words that the text has elsewhere.

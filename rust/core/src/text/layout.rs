@@ -1,9 +1,9 @@
 //! Reads the layout of typed text into its tokens' gaps, and leaves out the tokens that only lay
-//! it out: bullets, rules and time stamps.
+//! it out: bullets, rules, time stamps and tickers.
 
 use super::lines::{self, Line};
 use super::tokens::{Gap, Token};
-use super::turns;
+use super::{news, turns};
 
 #[derive(Default)]
 pub struct Layout<'a> {
@@ -17,13 +17,14 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn of(text: &str, tokens: &[Token<'a>]) -> Self {
         let lines = lines::lay_out(tokens);
-        let mut layout = Self::default();
+        let mut layout = Self { due: Gap::Paragraph, ..Self::default() };
         match turns::labels(text, &lines) {
             Some(labels) => {
                 lines.iter().zip(labels).for_each(|(line, label)| layout.add_spoken(line, label));
             }
             None => lines.iter().for_each(|line| layout.add_written(line)),
         }
+        news::remove_tickers(&mut layout.tokens);
         layout
     }
 
@@ -39,7 +40,7 @@ impl<'a> Layout<'a> {
         if !line.opens {
             return self.add(Gap::Line, line.tokens);
         }
-        let (dateline, story) = line.tokens.split_at(lines::dateline(line.tokens).unwrap_or(0));
+        let (dateline, story) = line.tokens.split_at(news::dateline(line.tokens).unwrap_or(0));
         self.add(Gap::Paragraph, dateline);
         self.add(Gap::Sentence, story);
     }
@@ -50,8 +51,12 @@ impl<'a> Layout<'a> {
             self.turns.push((line.tokens[0].start, label.speaker));
             self.add(Gap::Paragraph, &line.tokens[label.name]);
             self.add(Gap::Sentence, &line.tokens[label.speech..]);
-        } else if turns::stamp(line.tokens) < line.tokens.len() {
-            self.add(if line.opens { Gap::Paragraph } else { Gap::Line }, line.tokens);
+        } else {
+            // A time that leads a line is a stamp only in brackets or alone.
+            let stamp = turns::stamp(line.tokens);
+            let is_stamp = stamp == line.tokens.len() || line.tokens[0].text == "[";
+            let speech = &line.tokens[if is_stamp { stamp } else { 0 }..];
+            self.add(if line.opens { Gap::Paragraph } else { Gap::Line }, speech);
         }
     }
 }

@@ -181,11 +181,14 @@ fn find_paragraphs(block: &mut [Line], usual: Option<usize>) {
     for at in (1..block.len()).rev() {
         let (line, next) = (block[at - 1], block[at]);
         listed &= next.is_bare_item();
+        let in_list = listed && line.is_bare_item() && block.len() > 2;
         block[at].opens = if line.is_unfinished() {
-            false
+            // A heading such as "Who we are".
+            matches!(line.tokens[0].text, "Who" | "What" | "Where" | "How" | "Why")
+                && !(next.starts_low() || line.fills(width, &next))
         } else if next.starts_low() {
             let is_unwrapped = wrapped.is_none() && line.width() > *USUAL_WIDTHS.end();
-            (listed && line.is_bare_item()) || (is_unwrapped && line.ends_sentence())
+            in_list || (is_unwrapped && line.ends_sentence())
         } else if let Some(width) = wrapped {
             !line.fills(width, &next) || (line.ends_sentence() && line.width() > 2 * width)
         } else {
@@ -214,27 +217,4 @@ fn remove_markers(block: &mut [Line]) {
             }
         }
     }
-}
-
-/// The length of a dateline such as `OSLO, May 3 (Newsline) -` that starts these tokens.
-pub fn dateline(tokens: &[Token]) -> Option<usize> {
-    let is_dash = |token: &Token| {
-        token.text.starts_with(['-', '–', '—']) && (token.gap != Gap::None || token.text != "-")
-    };
-    let head = &tokens[..tokens.len().min(24)];
-    let mut dash = head.iter().position(is_dash).filter(|&dash| dash > 0)?;
-    // The agency may stand between two dashes.
-    if head.get(dash + 1)?.text == "(" {
-        dash += 1 + head[dash + 1..].iter().position(is_dash)?;
-    }
-    let (place, story) = (&tokens[..dash], &tokens[dash + 1..]);
-    let is_low = |token: &Token| token.text.starts_with(char::is_lowercase);
-    let in_capitals = place[0].text.len() > 1 && place[0].text.chars().all(char::is_uppercase);
-    let is_aside = story.iter().take(8).any(is_dash);
-    let has_agency = matches!(place[dash - 1].text, ")" | "/");
-    ((has_agency || (in_capitals && !is_aside))
-        && !place.iter().any(|token| is_low(token) || token.text.starts_with(['!', '?']))
-        && (has_agency || !is_low(story.first()?))
-        && story.len() > 2)
-        .then_some(dash + 1)
 }

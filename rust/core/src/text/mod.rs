@@ -5,6 +5,7 @@ mod compounds;
 mod layout;
 mod lines;
 pub mod markdown;
+mod news;
 mod sentences;
 mod tokens;
 mod turns;

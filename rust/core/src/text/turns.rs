@@ -27,6 +27,8 @@ pub fn stamp(tokens: &[Token]) -> usize {
             || matches!(token.text, "[" | "]" | "(" | ")" | "," | "-" | "AM" | "PM" | "am" | "pm")
     };
     let length = tokens.iter().take(LONGEST).take_while(belongs).count();
+    let closed = tokens[..length].iter().position(|token| token.text == "]");
+    let length = closed.map_or(length, |at| at + 1);
     if tokens[..length].iter().any(is_time) { length } else { 0 }
 }
 
@@ -116,7 +118,10 @@ fn is_dialogue(lines: &[Line], labels: &[Option<Label>], speakers: usize) -> boo
     }
     let from_first = lines.iter().zip(labels).skip_while(|(_, label)| label.is_none());
     let tokens: usize = from_first.map(|(line, _)| line.tokens.len()).sum();
-    let alternates = turns > speakers && 2 * spoken >= turns && tokens <= turns * TOKENS_A_TURN;
+    let alternates = 4 * turns >= 5 * speakers
+        && 2 * spoken >= turns
+        && (4 * personal >= turns || 2 * turns > lines.len())
+        && tokens <= turns * TOKENS_A_TURN;
     let converses = has_i && 2 * personal >= turns && 4 * tokens <= turns * TOKENS_A_TURN;
     (numbered && spoken > 0) || (speakers > 1 && (alternates || converses))
 }

@@ -63,6 +63,13 @@ pub static UNFINISHED: List = list!(
 /// What shows that people are talking to each other, as it is written.
 pub static PERSONAL: List = list!("I i me my My we We us our Our you You your Your ?");
 
+/// Stock exchanges, as they are written before a ticker.
+pub static EXCHANGES: List = list!(
+    "nyse nysearca nyseamerican nasdaq nasdaqgs nasdaqgm nasdaqcm amex cboe otc otcqb otcqx otcmkts
+     tsx tsxv cse lse lon aim asx nzx hkex hkg sehk tse tyo krx sgx nse bse jse six swx fra fse etr
+     xetra epa ams euronext omx ose sto bit bme tase sse szse twse"
+);
+
 /// What may stand inside a speaker's name without a capital.
 pub static PARTICLES: List = list!("van von der den de del da di la le al el bin of - # . ' ’");
 
