@@ -91,6 +91,13 @@ def test_quotes_are_characters_in_unquoted_tab_separated_values(tmp_path):
     assert found(tmp_path / "a.tsv", f"text\n{texts[2]}, a screw\n")[0][1] == f"{texts[2]}, a screw"
 
 
+def test_a_cell_of_scraped_html_is_read_as_html(tmp_path):
+    (tmp_path / "a.csv").write_text("head,body\nNews,<b>Ada</b> &amp; Bo\nSum,a <b and c> d")
+    scraped, plain = mtsp.read(tmp_path / "a.csv", text_column=["head", "body"])
+    assert (scraped.markup, scraped.sentences) == ("html", [["News"], ["Ada", "&", "Bo"]])
+    assert (plain.markup, "".join(plain.words)) == (None, "Suma<bandc>d")
+
+
 def test_prose_that_lists_the_word_text_is_no_table(tmp_path):
     prose = "Text, images and sound\nare cheap, he said.\n"
     assert found(tmp_path / "a.txt", prose) == [("a", prose, {})]

@@ -22,6 +22,7 @@ _HIDEABLE = word_set("a article aside div footer form header nav ol section span
 _UNDISPLAYED = re.compile(r"(?i)display\s*:\s*none")
 _REFERENCE = re.compile(r"(&#?\w{1,32};?)")
 _SPACES = str.maketrans("\t\n\f\r", "    ")
+_SCRAPED = re.compile(r"(?i)</(?:p|div|span|a|b|i|em|strong|li|td|h[1-6])>|<br ?/?>")
 _FOOTNOTE = re.compile(r"[\d\s\[\](),*†–-]*")
 
 
@@ -63,9 +64,9 @@ class _Prose:
 class _Html(HTMLParser):
     """Adds the prose of one stretch of HTML."""
 
-    def __init__(self, prose: _Prose) -> None:
+    def __init__(self, prose: _Prose, spaces: dict[int, int] = _SPACES) -> None:
         super().__init__()
-        self._prose = prose
+        self._prose, self._spaces = prose, spaces
         self._lines, self._end = [0], 0
         self._link_end = -1
 
@@ -86,7 +87,7 @@ class _Html(HTMLParser):
     def _add_text(self, start: int, end: int) -> None:
         for at, written in enumerate(_REFERENCE.split(self._prose.source[start:end])):
             text = unescape(written) if at % 2 else written
-            self._prose.add(text.translate(_SPACES), start, start + len(written))
+            self._prose.add(text.translate(self._spaces), start, start + len(written))
             start += len(written)
 
     def handle_data(self, data: str) -> None:
@@ -135,6 +136,16 @@ def from_html(source: str, *, id: str = "") -> Document:
     check_text(source)
     prose = _Prose(source)
     _Html(prose).read(0, len(source))
+    return prose.document(id, "html")
+
+
+def from_cell(text: str, *, id: str = "") -> Document:
+    """A document of a table's cell: plain text, unless it has the tags that scraping leaves."""
+    if not _SCRAPED.search(text):
+        return from_text(text, id=id, segmentation=SEGMENTATION)
+    check_text(text)
+    prose = _Prose(text)
+    _Html(prose, spaces={}).read(0, len(text))
     return prose.document(id, "html")
 
 

@@ -7,7 +7,7 @@ from datetime import date, time
 from typing import Any, NamedTuple
 
 from mtsp.document.model import Document, Origin
-from mtsp.document.text import SEGMENTATION, from_text
+from mtsp.document.text import SEGMENTATION
 from mtsp.errors import InputError
 
 _LISTED = 30
@@ -106,8 +106,10 @@ class Header:
         return default if value is None else str(value).strip() or default
 
     def document(self, row: Sequence[Any], default_id: str) -> Document:
-        text, id = self.text_of(row), self.id_of(row, default_id)
-        document = from_text(text, id=id, segmentation=SEGMENTATION)
+        # Every command imports this module, and few of them need an HTML parser.
+        from mtsp.document.markup import from_cell
+
+        document = from_cell(self.text_of(row), id=self.id_of(row, default_id))
         document.extra = {name: _as_json(row[at]) for name, at in self.carried.items()}
         document.origin = Origin(SEGMENTATION, columns=tuple(self.carried))
         return document

@@ -101,7 +101,12 @@ def from_text(
 def split_by(document: Document, segmentation: int) -> Document:
     """The document as those rules split it, if it is plain text that nothing was added to."""
     origin = document.origin
-    if origin is None or origin.segmentation == segmentation or document.mentions:
+    if (
+        origin is None
+        or origin.segmentation == segmentation
+        or document.mentions
+        or document.markup
+    ):
         return document
 
     def split(rules: int) -> Document:
