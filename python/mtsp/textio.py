@@ -9,7 +9,7 @@ import warnings
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -83,6 +83,23 @@ def _decompressor(head: bytes) -> Any:
     return None
 
 
+@dataclass(slots=True)
+class Encoded:
+    """How to write text as a file had it, as far as that has been read."""
+
+    codec: str = "utf-8"
+    mark: bytes = b""
+    """The byte-order mark."""
+
+    def note(self, codec: str, head: bytes) -> None:
+        # These codecs would write a mark of their own, in this processor's byte order.
+        self.codec = codecs.lookup(codec).name.removesuffix("-sig")
+        if self.codec in ("utf-16", "utf-32"):
+            self.codec += "-be" if head.startswith("\ufeff".encode(f"{self.codec}-be")) else "-le"
+        if head.startswith(mark := "\ufeff".encode(self.codec, "ignore")):
+            self.mark = mark
+
+
 @dataclass(frozen=True, slots=True)
 class TextFile:
     """A file, or `-` for standard input, and how to read it. Sizes of `None` are unlimited."""
@@ -93,6 +110,7 @@ class TextFile:
     max_line: int | None = 100 * MEGABYTE
     max_decompressed: int | None = None
     error: type[MtspError] = InputError
+    encoded: Encoded = field(default_factory=Encoded, compare=False)
 
     def _refuse(self, cause: str, fix: str, line: int | None = None) -> MtspError:
         return self.error(cause, path=display_name(self.path), line=line, fix=fix)
@@ -168,6 +186,7 @@ class TextFile:
                     chunk += next(chunks, b"")
                     b"a".decode(name := self._encoding_of(chunk), "ignore")
                     decoder = codecs.getincrementaldecoder(name)("mtsp")
+                    self.encoded.note(name, b"" if number else chunk)
                 text = decoder.decode(chunk) if decoder else chunk.decode()
             except (LookupError, ValueError) as error:
                 raise self._refuse(f"cannot be decoded: {error}", "Try utf-8 or cp1252.") from None

@@ -91,10 +91,10 @@ def read_files(
         with closing(
             Source(file.path, limits, encoding, file.id, companions, columns, on_error is not None)
         ) as source:
-            if format is None and _is_foreign(file, source):
+            if format is None and is_foreign(file, source):
                 ignored.append(source.name)
                 continue
-            for line, result in _results(source, format):
+            for line, result in results(source, format):
                 if isinstance(result, HeaderError) and file.id and format is None:
                     # A table that merely lies in a folder need not be one of documents.
                     source.warn(None, result.cause)
@@ -130,7 +130,7 @@ def report_ignored(
             warnings.warn(message, MtspWarning, stacklevel=3)
 
 
-def _is_foreign(file: File, source: Source) -> bool:
+def is_foreign(file: File, source: Source) -> bool:
     """Whether a file that merely lies in a folder is something else than documents."""
     if file.id is None or source.suffix in (*_TEXT_SUFFIXES, *registry.EXTENSIONS):
         return False
@@ -148,7 +148,8 @@ def _with_hint(error: InputError, source: Source, format: str | None) -> InputEr
     return error
 
 
-def _results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
+def results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
+    """Each document or its error, with its line. An error that ends the file has line 0."""
     try:
         source.format = format or recognise(source)
         line = 0

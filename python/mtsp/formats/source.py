@@ -138,6 +138,7 @@ class Source:
         """Whether reading goes on after a bad record."""
         self._blocks = self._file.blocks(marked=skips)
         self._seen: list[str] = []
+        self.encoded = self._file.encoded
         self.format = ""
         """The name of the format, once that is known."""
         self._warned: set[str] = set()

@@ -3,18 +3,18 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from mtsp.document.rows import Columns
+from mtsp.document.rows import Columns, Header
 from mtsp.errors import InputError
 from mtsp.formats.rows import table
 from mtsp.formats.source import Limits, Pending, Source
 from mtsp.textio import MEGABYTE
 
 _SEPARATORS = ",\t;|"
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
+LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _QUOTING = "Put double quotes around the cell, and write a quote inside it twice."
 
 
@@ -104,7 +104,24 @@ def _rows(source: Source, lines: Iterator[str], separator: str) -> Iterator[tabl
 
 
 def read_delimited(source: Source) -> Iterator[Pending]:
-    lines = chain.from_iterable(map(_LINE.findall, source.blocks(by_record=True)))
+    lines = chain.from_iterable(map(LINE.findall, source.blocks(by_record=True)))
     head = list(islice(lines, 5 * table.HEAD))
     separator = _separator([line[:10_000] for line in head], source)
     yield from table.read_sheet(source, _rows(source, chain(head, lines), separator))
+
+
+def layout(source: Source, lines: Sequence[str]) -> tuple[str, Header]:
+    """The separator and the header that `read_delimited` found in a file's first lines."""
+    separator = _separator([line[:10_000] for line in islice(lines, 5 * table.HEAD)], source)
+    rows = islice(_rows(source, iter(lines), separator), table.HEAD)
+    cells = [[] if isinstance(own, InputError) else own for _, own in rows]
+    names = table.names_of(cells[table.header_place(cells, source.columns)])
+    return separator, table.header_of(names, source, None)
+
+
+def first_row(source: Source, lines: Iterable[str], separator: str) -> Sequence[str]:
+    """The cells of the row with which the lines begin."""
+    _, cells = next(_rows(source, iter(lines), separator))
+    if isinstance(cells, InputError):
+        raise cells
+    return cells
