@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from mtsp import _moved  # noqa: F401
 from mtsp._core import __version__
-from mtsp.document import Document, Entity, Mention
+from mtsp.document import Document, Entity, Mention, Quotation
 from mtsp.errors import MtspError, MtspWarning
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ __all__ = [
     "Model",
     "MtspError",
     "MtspWarning",
+    "Quotation",
     "Report",
     "__version__",
     "evaluate",

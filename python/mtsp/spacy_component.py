@@ -18,7 +18,7 @@ from spacy.util import filter_spans, minibatch
 import mtsp
 from mtsp import upgrades
 from mtsp.atomic import StrPath, replace_folder
-from mtsp.document import Candidate, Document, Mention
+from mtsp.document import Candidate, Document, Mention, Quotation
 from mtsp.document.phrases import Grammar, Kind
 from mtsp.errors import InputError, ModelError
 
@@ -231,7 +231,7 @@ def _upgraded(record: dict[str, Any], path: Path | None = None) -> dict[str, Any
 
 def _dumps(document: Document) -> str:
     def plain(value: Any) -> Any:
-        if isinstance(value, Document | Mention):
+        if isinstance(value, Document | Mention | Quotation):
             return {field.name: getattr(value, field.name) for field in fields(value)}
         return sorted(value) if isinstance(value, frozenset) else value.item()
 
@@ -251,6 +251,7 @@ def _document(doc: Doc) -> Document | None:
     for mention in mentions:
         if mention.candidates is not None:
             mention.candidates = [Candidate(*pair) for pair in mention.candidates]
+    record["quotations"] = [Quotation(**item) for item in record.get("quotations", ())]
     return Document(**record | {"mentions": mentions, "tasks": frozenset(record["tasks"])})
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mtsp
 from corpus_files import clusters
-from mtsp.document import Candidate, Document
+from mtsp.document import Candidate, Document, Quotation
 from mtsp.formats import build
 
 pytestmark = pytest.mark.filterwarnings("ignore::mtsp.MtspWarning")
@@ -51,6 +51,10 @@ def documents(draw, types=NAMES, rich=False):
     document.tasks = frozenset({"coref", "type", "link", "role"})
     document.speakers = [f"{draw(st.sampled_from('AB'))}n" for _ in sentences]
     document.id = draw(NAMES)
+    for start, end in spans if rich and draw(st.booleans()) else ():
+        quotation = Quotation(starts[start], ends[end - 1], draw(st.none() | st.integers(0, 2)))
+        quotation.extra = draw(st.dictionaries(st.just("confidence"), SCORES))
+        document.quotations.append(quotation)
     return document
 
 
@@ -70,7 +74,10 @@ def by_characters(document):
     return clusters(document, lambda mention: (mention.start_char, mention.end_char))
 
 
-@given(documents(rich=True), st.dictionaries(st.sampled_from(["genre", "text", "clusters"]), NAMES))
+KEYS = st.sampled_from(["genre", "text", "clusters", "quotations"])
+
+
+@given(documents(rich=True), st.dictionaries(KEYS, NAMES))
 def test_json_lines_loses_nothing(document, extra):
     document = replace(document, extra=extra)
     assert round_trip(document, "jsonl") == document

@@ -1,6 +1,6 @@
 """Documents, their mentions, and what applications read from them."""
 
 from mtsp.document.entities import Entity
-from mtsp.document.model import Candidate, Document, Mention
+from mtsp.document.model import Candidate, Document, Mention, Quotation
 
-__all__ = ["Candidate", "Document", "Entity", "Mention"]
+__all__ = ["Candidate", "Document", "Entity", "Mention", "Quotation"]

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 COREF, TYPE, LINK = "coref", "type", "link"
 CONFIDENCES = ("mention", COREF, TYPE, LINK)
 """The usual keys of `Mention.confidence`: that the span is a mention, and then each task."""
-_LATER_DEFAULTS = {"markup": None, "origin": None}
 
 
 class Candidate(NamedTuple):
@@ -68,6 +67,18 @@ class Mention:
         return self.type if task == TYPE else self.labels.get(task)
 
 
+@dataclass(slots=True)
+class Quotation:
+    """Quoted speech, in code points of the document's text, and who speaks."""
+
+    start_char: int
+    end_char: int
+    speaker: int | None = None
+    """The `cluster` of the speaker's mentions, or `None` where that is not known."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """JSON values that mtsp carries along without using them."""
+
+
 @dataclass(slots=True, repr=False)
 class Document:
     """A text, its tokens, their optional layers, and its mentions."""
@@ -105,10 +116,13 @@ class Document:
     markup: str | None = None
     """`markdown` or `html`, if `text` is a source of which only the prose has tokens."""
     origin: Origin | None = field(default=None, compare=False)
+    quotations: list[Quotation] = field(default_factory=list)
+    """In the order of the text. Empty from a model that does not look for them."""
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         # An earlier release's pickle lacks the later fields, which keep their defaults.
-        for name, value in (_LATER_DEFAULTS | state[1]).items():
+        later: dict[str, Any] = {"markup": None, "origin": None, "quotations": []}
+        for name, value in (later | state[1]).items():
             setattr(self, name, value)
 
     def __repr__(self) -> str:

@@ -11,7 +11,7 @@ from mtsp.document import Candidate, Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.document.rows import Columns, Header
 from mtsp.errors import InputError
-from mtsp.formats import build, neural, standoff
+from mtsp.formats import build, neural, quotations, standoff
 from mtsp.formats.jsonvalues import (
     Record,
     all_of,
@@ -33,6 +33,7 @@ _LAYERS = ("paragraph_starts", *_WORD_LAYERS, "governors", *_SENTENCE_LAYERS)
 _DOCUMENT_KEYS = frozenset(
     ("id", "text", "sentences", "mentions", "zeros", "tasks", "word_starts", "word_ends")
 ) | {"format_version", *_LAYERS}
+_QUOTED_KEYS = _DOCUMENT_KEYS | {quotations.KEY}
 _MENTION_KEYS = frozenset(
     ("start", "end", "start_char", "end_char", "text", "cluster", "type", "link", "head")
 ) | {"parts", "labels", "confidence", "candidates", "entity"}
@@ -152,9 +153,9 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
                 for key in ("start", "end", "head", "parts"):
                     item.pop(key, None)
     _read_layers(record, document, faults, line)
-    document.extra = _extras(record, _DOCUMENT_KEYS)
-    if document.extra.get("markup") in ("markdown", "html") and record.get("word_starts"):
-        document.markup = document.extra.pop("markup")
+    if record.get("markup") in ("markdown", "html") and record.get("word_starts"):
+        record = dict(record)
+        document.markup = record.pop("markup")
 
     raw = record.get("sentences") is None
     mentions = [] if raw else _usual_mentions(items, document)
@@ -171,16 +172,27 @@ def _parse(source: Source, line: int, load: Callable[[], Record], default_id: st
             )
     faults.settle()
 
-    check_depth([document.extra, *(m.extra for m in mentions if m.extra)], source, line)
-
-    clustered = [mention for mention in mentions if mention.cluster is not None]
-    if not all(type(m.cluster) is int and 0 <= m.cluster < 1 << 31 for m in clustered):
-        build.number_clusters(clustered, [mention.cluster for mention in clustered])
+    numbers = _renumber([mention for mention in mentions if mention.cluster is not None])
     if not (record.get("tasks") is None or is_list_of(record["tasks"], str)):
         source.warn(line, '"tasks" is left out, since it is not a list of the tasks annotated')
     tasks = _tasks(record, [*items, *zeros], mentions)
     document.zeros = mentions[len(items) :]
-    return build.finish(document, mentions[: len(items)], tasks, source, line)
+    build.finish(document, mentions[: len(items)], tasks, source, line)
+    quoted = quotations.parse(record, document, numbers, source, line)
+    document.quotations = quoted or []
+    document.extra = _extras(record, _DOCUMENT_KEYS if quoted is None else _QUOTED_KEYS)
+    carried = [own.extra for own in mentions if own.extra] + [own.extra for own in quoted or ()]
+    check_depth([document.extra, *carried], source, line)
+    return document
+
+
+def _renumber(clustered: list[Mention]) -> dict[Any, int | None] | None:
+    """Numbers the clusters unless they are small numbers, and gives each one's new number."""
+    keys = [mention.cluster for mention in clustered]
+    if all(type(key) is int and 0 <= key < 1 << 31 for key in keys):
+        return None
+    build.number_clusters(clustered, keys)
+    return {key: mention.cluster for key, mention in zip(keys, clustered, strict=True)}
 
 
 def _tasks(record: Record, items: list[Record], mentions: list[Mention]) -> set[str]:
@@ -410,7 +422,9 @@ def to_record(document: Document) -> Record:
             record[key] = layer
     if document.markup:
         record["markup"] = document.markup
-    _add_extras(record, document.extra, _DOCUMENT_KEYS)
+    if is_quoted := quotations.has_key(document):
+        record[quotations.KEY] = quotations.records(document)
+    _add_extras(record, document.extra, _QUOTED_KEYS if is_quoted else _DOCUMENT_KEYS)
     return record
 
 

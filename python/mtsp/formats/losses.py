@@ -16,6 +16,7 @@ LAYERS = {
     "speakers": "speakers",
     "addressees": "addressees",
     "zeros": "zero mentions",
+    "quotations": "quotations",
 }
 _MENTION_FIELDS = {
     "parts": "gaps in mentions",

@@ -104,7 +104,9 @@ class Answers:
             elif found:
                 for mention, source in zip(mentions, document.mentions, strict=True):
                     mention.confidence[MENTION] = round(source.confidence[MENTION], 4)
-            results.append(replace(document, mentions=mentions, tasks=names, zeros=[]))
+            results.append(
+                replace(document, mentions=mentions, tasks=names, zeros=[], quotations=[])
+            )
         return results
 
     def _revise_links(self, batch: _core.Batch, document: int, mentions: list[Mention]) -> None:

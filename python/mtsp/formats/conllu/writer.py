@@ -17,7 +17,7 @@ from mtsp.formats.losses import LAYERS, Losses, unheld
 
 _HELD = frozenset(
     (*LAYERS, *syntax.RAW_FIELDS, COREF, TYPE, LINK, "text", "head", "parts", "labels")
-) | {"conllu", "genre", "empty_nodes", "empty_head"}
+) - {"quotations"} | {"conllu", "genre", "empty_nodes", "empty_head"}
 _RESERVED = r"[-%(),|=\s\0]"
 _BREAK = re.compile(r"[\t\n\r\0]")
 _PLAIN_ID = re.compile(r"[^-()|\[\],<:\s]+")
