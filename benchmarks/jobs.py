@@ -144,7 +144,7 @@ def stages(source, out, kb, folder=None):
     from mtsp import _core
     from mtsp.cli import COLLECTION_THRESHOLD
     from mtsp.document import text
-    from mtsp.model import answers, feature_view, nil, preparation, schedule
+    from mtsp.model import answers, nil, pipeline
     from mtsp.model.core_types import Search
     from mtsp.model.model import batches
 
@@ -152,9 +152,7 @@ def stages(source, out, kb, folder=None):
     model, watch = mtsp.load(folder, kb=kb), Stopwatch("write")
     for owner, name, stage in (
         (text, "from_text", "tokenise"),
-        (preparation.Preparation, "__call__", "detect"),
-        (mtsp.Model, "_solve", "features"),
-        (schedule.Schedule, "run", "search"),
+        (pipeline.Pipeline, "predict", "pipeline"),
         (answers.Answers, "documents", "answers"),
         (nil.NilClusterer, "assign", "NIL clusters"),
     ):
@@ -164,24 +162,29 @@ def stages(source, out, kb, folder=None):
     watch.lap()
     seconds, learned = dict(watch.seconds), model._learned
 
-    # The core compiles a document in one call, so its parts are timed again on their own.
-    parts = Counter()
+    # The core does its work in one call, so its parts are timed again, each with those before it.
+    parts, lookups, unlinked = Stopwatch("other"), 0, mtsp.load(folder)._pipeline.core
     for group in batches(mtsp.read(source)):
-        corpus = _core.Corpus()
-        prepared, (batch, _), _ = model._solve(group, None, 1, False)
-        for document, detected, _ in prepared:
-            feature_view.append(corpus, document, learned.layers, detected=detected)
+        prepare = model._pipeline.prepare
+        _, views = prepare(group, None, 1)
+        if learned.detector:
+            parts.watched("detect", _core.annotate)(
+                learned.detector.core, views, prepare.threshold, 1
+            )
+        parts.watched("features", unlinked.compile)(views, False, 1)
+        _, batch = parts.watched("candidates", model._pipeline.core.compile)(views, False, 1)
+        parts.watched("search", learned.schedule.run)(batch, Search.of(model.config), 1)
+        # With no steps, a search only fills its tables.
+        parts.watched("tables", learned.schedule.run)(batch, Search(1, 0, False), 1)
         clock = Clock()
-        profile, taken = model._compiler.profile(corpus, learned.classifiers), clock.read()
-        # It reads a wall clock, which on a busy machine runs ahead of CPU time.
-        parts.update({name: own * taken["cpu"] / taken["wall"] for name, own in profile.items()})
-        clock = Clock()
-        batch.predict(learned.schedule.stages, 1, Search(1, 0, False), 1)  # Fills the tables only.
-        parts["lookups"] += clock.read()["cpu"]
-    whole = sum(value for name, value in parts.items() if name != "lookups")
-    seconds["candidates"] = seconds["features"] * parts["candidates"] / whole
-    seconds["features"] -= seconds["candidates"]
-    return {"stages": seconds, "lookups": parts["lookups"]}
+        wall, taken = batch.lookup_seconds(learned.classifiers), clock.read()
+        lookups += wall * taken["cpu"] / taken["wall"]  # A wall clock runs ahead on a busy machine.
+    own = parts.seconds
+    scale = seconds.pop("pipeline") / (own["candidates"] + own["search"])
+    own["candidates"] -= own["features"]
+    own["features"] -= own["detect"]
+    seconds |= {name: own[name] * scale for name in ("detect", "features", "candidates", "search")}
+    return {"stages": seconds, "lookups": lookups + own["tables"]}
 
 
 JOBS = {job.__name__: job for job in (peer, predict, train, oracle, stages)}

@@ -1,9 +1,15 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mtsp.learn.oracle import Loss
+from mtsp.model.answers import Wanted
+from mtsp.model.core_types import Classifiers, Search, Source, Stage, Task
+from mtsp.model.feature_view import Text, View
+from mtsp.model.schedule import Schedule
 
 __version__: str
 
@@ -73,29 +79,85 @@ class KnowledgeBaseBuilder:
 def add_embeddings(folder: Path, tokens: list[str], vectors: NDArray[np.float32]) -> None: ...
 def alias_key(text: str) -> str: ...
 
-_Words = tuple[list[str], list[int], bytes]
-_Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
+class _Tokens(TypedDict):
+    words: list[str]
+    word_starts: list[int]
+    word_ends: list[int]
+    sentence_starts: list[int]
+    paragraph_starts: list[int]
+    speakers: list[str] | None
+
+class _Syntax(TypedDict):
+    upos: list[str] | None
+    xpos: list[str] | None
+    governors: list[int] | None
+    relations: list[str] | None
+
+class _Mentions(TypedDict):
+    spans: list[tuple[int, int]]
+    heads: list[int]
+    probabilities: list[float]
+
+class Reading(TypedDict):
+    """What the pipeline adds to an input before the search. It exists only for type checkers."""
+
+    tokens: _Tokens | None
+    syntax: _Syntax | None
+    mentions: _Mentions | None
+
+class Columns:
+    values: list[NDArray[np.uint32]]
+    support: list[NDArray[np.float32]]
+    options: list[list[tuple[int, float]]]
+
+class Pipeline:
+    def __init__(
+        self,
+        compiler: Compiler,
+        sources: Sequence[Source],
+        threshold: float,
+        schedule: Schedule,
+        search: Search,
+    ) -> None: ...
+    def predict(
+        self, items: Sequence[Text | View], wanted: Wanted, threads: int
+    ) -> tuple[list[Reading], Columns]: ...
+    def compile(
+        self, items: Sequence[Text | View], named: bool, threads: int
+    ) -> tuple[list[Reading], Batch]: ...
+
+def annotate(
+    source: Source, items: Sequence[Text | View], threshold: float, threads: int
+) -> list[Reading]: ...
+def top(scores: NDArray[np.float32], alpha: float) -> NDArray[np.bool_]: ...
 
 class Detector:
     def __init__(
         self,
-        classes: list[int],
+        labels: list[list[str]],
         width: int,
         keys: NDArray[np.uint64],
         values: NDArray[np.int8],
         scales: NDArray[np.float32],
         lexicon: Lexicon | None,
     ) -> None: ...
+    def labels(self) -> list[list[str]]: ...
     def arrays(self) -> tuple[NDArray[np.uint64], NDArray[np.int8], NDArray[np.float32]]: ...
-    def annotate(self, texts: list[_Words], threshold: float, threads: int) -> list[_Layers]: ...
 
 def train_detector(
-    examples: list[tuple[_Words, _Layers]],
-    plan: tuple[list[int], int, int, int, float, int],
+    views: Sequence[View],
     lexicon: Lexicon | None,
     threads: int,
-) -> tuple[Detector, list[_Layers]]: ...
+    width: int,
+    epochs: int,
+    folds: int,
+    floor: float,
+    seed: int,
+) -> tuple[Detector, list[Reading]]: ...
 
+FORMS: int
+PRONOUN_FORMS: int
+NUMBERS: int
 NIL: int
 UNKNOWN: int
 MAX_LABELS: int
@@ -104,9 +166,6 @@ SCORE_FLOOR: float
 PADDING: int
 
 _Vector = tuple[NDArray[np.uint32], NDArray[np.float32]]
-_Stage = tuple[Weights, Sequence[int], Sequence[int]]
-_Search = tuple[int, int, bool]
-_Loss = tuple[Sequence[tuple[float, float, float]], bool]
 
 class Weights:
     def __init__(
@@ -116,13 +175,13 @@ class Weights:
 
 class Corpus:
     def __len__(self) -> int: ...
-    def append(self, view: object, gold: Sequence[Sequence[int]] = ...) -> None: ...
+    def append(self, view: View, gold: Sequence[Sequence[int]]) -> None: ...
     def aliases(self, task: int) -> list[tuple[int, int, list[int]]]: ...
 
 class Compiler:
     def __init__(
         self,
-        tasks: Sequence[tuple[str, str, int]],
+        tasks: Sequence[Task],
         features: dict[str, Any],
         lexicon: Lexicon | None,
         kb: KnowledgeBase | None,
@@ -135,24 +194,19 @@ class Compiler:
         self,
         corpus: Corpus,
         task: int,
-        first_pass: Weights,
+        first_pass: Weights | None,
         subsets: Sequence[Sequence[int]],
         training: object,
         seed: int,
         threads: int,
     ) -> list[Weights]: ...
     def prior(self) -> Weights: ...
-    def profile(
-        self, corpus: Corpus, classifiers: tuple[Weights, Sequence[Weights]]
-    ) -> dict[str, float]: ...
-    def describe(self, corpus: Corpus) -> list[tuple[int, int, int]]: ...
     def compile(
         self,
         corpus: Corpus,
-        classifiers: Sequence[tuple[Weights, Sequence[Weights]]],
+        each: Sequence[Sequence[Source]],
         threads: int,
         numbers: Sequence[int] = ...,
-        named: bool = ...,
     ) -> Batch: ...
 
 class Batch:
@@ -164,24 +218,28 @@ class Batch:
     def at(self, outputs: NDArray[np.uint16]) -> Batch: ...
     def masks(self) -> NDArray[np.bool_] | None: ...
     def masked(self, masks: NDArray[np.bool_] | None) -> Batch: ...
-    def predict(
-        self, stages: Sequence[_Stage], cycles: int, search: _Search, threads: int
-    ) -> Batch: ...
-    def complete(self, stage: _Stage, search: _Search, threads: int) -> Batch: ...
+    def run(self, schedule: Schedule, search: Search, threads: int) -> Batch: ...
+    def complete(self, stage: Stage, search: Search, threads: int) -> Batch: ...
     def violations(
-        self, truth: Batch, stage: _Stage, loss: _Loss, search: _Search, threads: int
+        self, truth: Batch, stage: Stage, loss: Loss, search: Search, threads: int
     ) -> list[tuple[_Vector, float]]: ...
-    def differences(self, other: Batch, stage: _Stage, threads: int) -> list[_Vector]: ...
+    def differences(self, other: Batch, stage: Stage, threads: int) -> list[_Vector]: ...
     def mistakes(self) -> list[float]: ...
     def values(self, task: int) -> NDArray[np.uint32]: ...
-    def support(self, task: int, threads: int) -> NDArray[np.float32]: ...
-    def options(self, document: int, task: int) -> tuple[list[int], list[int], list[float]]: ...
+    def columns(self, wanted: Wanted, threads: int) -> Columns: ...
+    def describe(self) -> list[tuple[int, int, int]]: ...
+    def lookup_seconds(self, classifiers: Classifiers) -> float: ...
     def classified(
         self, task: int
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...
     def rescored(self, scores: Sequence[tuple[int, NDArray[np.float32]]]) -> Batch: ...
     def explain(
-        self, document: int, mention: int, task: int, stage: _Stage | None, classifier: Weights
+        self,
+        document: int,
+        mention: int,
+        task: int,
+        stage: Stage | None,
+        classifier: Weights | None,
     ) -> tuple[int, int, list[tuple[str, float]]]: ...
     def features(self) -> int: ...
 

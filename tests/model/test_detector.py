@@ -323,7 +323,7 @@ def test_training_refuses_what_it_cannot_learn_from():
             train_detector(TRAIN, **options)
     with pytest.raises(InputError, match="no mentions"):
         train_detector([replace(document, mentions=[])])
-    with pytest.raises(InputError, match="do not fit"):
+    with pytest.raises(InputError, match="upos has 119 items"):
         train_detector([replace(document, upos=document.upos[1:])])
     with pytest.raises(InputError, match="matrix"):
         train_detector(TRAIN, encode=lambda documents: [])

@@ -17,6 +17,7 @@ import mtsp
 from mtsp import sample
 from mtsp.document.text import from_text
 from mtsp.errors import ConfigError, InputError, MtspWarning
+from mtsp.model.pipeline import Pipeline
 from trained import DEV, TEST, TRAIN, decisions, stripped, train
 
 
@@ -125,7 +126,7 @@ def test_prediction_streams(sample_model, threads):
 
 
 def test_an_interrupted_prediction_ends_the_work_of_its_threads(sample_model, monkeypatch):
-    started, errors, solve = threading.Event(), queue.Queue(), mtsp.Model._solve
+    started, errors, solve = threading.Event(), queue.Queue(), Pipeline.predict
 
     def watched(*arguments):
         started.set()
@@ -139,7 +140,7 @@ def test_an_interrupted_prediction_ends_the_work_of_its_threads(sample_model, mo
         started.wait()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(mtsp.Model, "_solve", watched)
+    monkeypatch.setattr(Pipeline, "predict", watched)
     with pytest.raises(KeyboardInterrupt):
         next(sample_model.predict(documents(), threads=2))
     assert isinstance(errors.get(timeout=60), CancelledError)

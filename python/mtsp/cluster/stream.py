@@ -30,5 +30,6 @@ def predict(
     # A NIL id depends on all earlier documents, so the workers' ids are replaced.
     clusterer = NilClusterer(prefix=options.get("nil_prefix", "NIL"))
     with connect(cluster, threads) as workers:
-        for predicted in workers.map(_predict, batches(items), model, options):
+        groups = batches(items, model._learned.settings.segmentation)
+        for predicted in workers.map(_predict, groups, model, options):
             yield from map(clusterer.assign, predicted)

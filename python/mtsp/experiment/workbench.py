@@ -1,7 +1,7 @@
 """A compiled corpus with its test set, on which runs are trained, timed and scored."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import import_module
 from time import perf_counter
 
@@ -18,10 +18,8 @@ from mtsp.learn.progress import Progress
 from mtsp.metrics.matching import match_mentions
 from mtsp.metrics.pairing import pair_documents
 from mtsp.metrics.scores import headline, score_matchings
-from mtsp.model import core_types, feature_view
-from mtsp.model.format1.rescorer import Descriptions, Reader
 from mtsp.model.nil import NilClusterer
-from mtsp.model.preparation import Preparation
+from mtsp.model.pipeline import Pipeline
 from mtsp.model.storage import Contents
 
 _MEASURES = (
@@ -86,22 +84,12 @@ class Workbench:
         """The test set as a saved model compiles it, without its gold, and the time that took."""
         compiled, config, threads = self._compiled, self._config, self._threads
         inputs, kb = compiled.inputs, None if compiled.kb is None else compiled.kb.core
-        compiler = core_types.compiler(config, compiled.tasks, inputs.lexicon, kb, compiled.aliases)
-        encoder = inputs.encoder
-        encode = None if encoder is None else encoder.encode
-        prepare = Preparation(inputs.layers, inputs.detector, config.mention_task, encode)
-        began, corpus = perf_counter(), _core.Corpus()
-        prepared = prepare(self._corpus.test, "detect" if inputs.detector else "given", threads)
-        for document, detected, _ in prepared:
-            feature_view.append(corpus, document, inputs.layers, detected=detected)
-        batch = compiler.compile(corpus, [compiled.classifiers] * len(prepared), threads)
-        if encoder is not None and compiled.rescorer is not None:
-            entities = partial(
-                Descriptions(encoder, kb, config.network.description), threads=threads
-            )
-            reader = Reader(compiled.tasks, config.network, encoder.heads, entities)
-            batch = compiled.rescorer(reader, prepared, compiler.describe(corpus), batch)
-        return Split(self._corpus.test, prepared, batch), perf_counter() - began
+        pipeline = Pipeline(compiled.learned(config), kb, encoder=inputs.encoder)
+        test, began = self._corpus.test, perf_counter()
+        prepared, _, batch = pipeline.compile(
+            test, "detect" if inputs.detector else "given", threads
+        )
+        return Split(test, prepared, batch), perf_counter() - began
 
     def run(self, key: str, config: Config, tested: bool, progress: Progress) -> Record:
         """Train on train, choosing on dev, and only then look at test."""

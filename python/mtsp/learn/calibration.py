@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mtsp import _core, metrics
 from mtsp.learn.problems import Compiled
-from mtsp.model.answers import Calibration, confidences
+from mtsp.model.answers import Calibration, Wanted, confidences
 from mtsp.model.core_types import KEEP, MENTION
 
 # Where dev is small, the fit stays near the classifier's own probability.
@@ -37,9 +37,9 @@ def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration
     if MENTION in names:
         at = names.index(MENTION)
         kept = dev.values(at) == compiled.tasks[at].labels.index(KEEP)
-    calibration = {}
+    calibration, support = {}, dev.columns(Wanted(support=range(len(names))), threads).support
     for at, name in enumerate(names):
         known = np.repeat([name in own for own in outcomes], [len(d.mentions) for d in answers])
         right = np.array([each for own in outcomes for each in own.get(name, ())], dtype=bool)
-        calibration[name] = logistic(dev.support(at, threads)[kept][known], right)
+        calibration[name] = logistic(support[at][kept][known], right)
     return calibration

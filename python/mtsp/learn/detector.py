@@ -11,7 +11,9 @@ from mtsp import _core
 from mtsp.document.model import Document, Mention
 from mtsp.errors import ConfigError, InputError
 from mtsp.metrics.kinds import tree_head
-from mtsp.model.detector import LABELLED, MENTION, Detector, Layers, core_texts, valid_words
+from mtsp.model.core_types import MENTION
+from mtsp.model.detector import LABELLED, Detector, word_views
+from mtsp.model.feature_view import View, annotated
 from mtsp.model.preparation import FLOOR
 
 # By default, training reads about this many tokens, without and with an encoder.
@@ -54,17 +56,22 @@ def train_detector(
     epochs = epochs or min(max(round(budget / max(tokens, 1)), _FEWEST_EPOCHS), _MOST_EPOCHS)
     vectors = encode(train) if encode else None
     width = 0 if vectors is None else _width(vectors)
-    labels = {
-        layer: sorted({label for document in train for label in _layer(document, layer)})
-        for layer in LABELLED
-    }
     progress(f"Training the detector on {tokens:,} tokens")
-    examples = list(zip(core_texts(train, vectors, width), _gold(train, labels), strict=True))
-    plan = [len(labels[layer]) for layer in LABELLED], width, epochs, folds, FLOOR, seed % 2**64
-    with valid_words():
-        core, held_out = _core.train_detector(examples, plan, lexicon, threads)
+    views = word_views(train, vectors, width, [True] * len(train))
+    examples = list(map(_with_gold, views, train, _heads(train)))
+    core, held_out = _core.train_detector(
+        examples,
+        lexicon,
+        threads,
+        width=width,
+        epochs=epochs,
+        folds=folds,
+        floor=FLOOR,
+        seed=seed % 2**64,
+    )
+    labels = dict(zip(LABELLED, core.labels(), strict=True))
     detector = Detector(core, labels, lexicon is not None, width=width)
-    out_of_fold = [detector.with_layers(*pair) for pair in zip(train, held_out, strict=False)]
+    out_of_fold = list(map(annotated, train, held_out))
 
     if any(document.mentions for document in dev):
         vectors = encode(dev) if encode else None
@@ -86,23 +93,17 @@ def _width(vectors: Sequence[NDArray[Any]]) -> int:
     return int(shape[1])
 
 
-def _layer(document: Document, layer: str) -> list[str]:
-    """The document's labels, or none. Relations count only together with their tree."""
-    if layer == "relations":
-        return (document.relations or ["dep"] * len(document.words)) if document.governors else []
-    return getattr(document, layer) or []
-
-
-def _gold(documents: Sequence[Document], labels: dict[str, list[str]]) -> list[Layers]:
-    numbers = {layer: {label: n for n, label in enumerate(labels[layer])} for layer in LABELLED}
-    return [
-        (
-            [[numbers[layer][label] for label in _layer(document, layer)] for layer in LABELLED],
-            [token if g < 0 else g for token, g in enumerate(document.governors or ())],
-            [(*span, head, 1.0) for span, head in heads.items()],
-        )
-        for document, heads in zip(documents, _heads(documents), strict=True)
-    ]
+def _with_gold(words: View, document: Document, heads: dict[tuple[int, int], int]) -> View:
+    """Relations count only together with their tree."""
+    governors, spans = document.governors or (), sorted(heads)
+    return words._replace(
+        upos=document.upos or (),
+        xpos=document.xpos or (),
+        governors=governors,
+        relations=(document.relations or ["dep"] * len(governors)) if governors else (),
+        spans=spans,
+        heads=[heads[span] for span in spans],
+    )
 
 
 def _heads(documents: Sequence[Document]) -> list[dict[tuple[int, int], int]]:

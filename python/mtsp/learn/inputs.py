@@ -16,7 +16,7 @@ from mtsp.model.core_types import MENTION
 from mtsp.model.detector import Detector
 from mtsp.model.encoder import Encoded, Encoder, Vectors
 from mtsp.model.parameters import bundled_lexicon, get_detector, put_detector
-from mtsp.model.preparation import Preparation, Prepared
+from mtsp.model.preparation import Preparation, Prepared, completed
 from mtsp.model.storage import Contents
 
 
@@ -121,8 +121,11 @@ def prepare_inputs(
         dev = [thinned(document, number) for number, document in enumerate(dev)]
     layers = choose_layers(train, config) if detector is None else detector.layers
     prepare = Preparation(layers, detector, config.mention_task, encode if encoder else None)
+    held, views = prepare(dev, "detect" if detector else "given", threads)
+    if detector is not None:
+        held = completed(held, _core.annotate(detector.core, views, prepare.threshold, threads))
     return Inputs(
         [Prepared(d, config.detect_mentions, v) for d, v in zip(train, encoded, strict=True)],
-        prepare(dev, "detect" if detector else "given", threads),
+        held,
         *(layers, lexicon_file, lexicon, detector, encoder),
     )

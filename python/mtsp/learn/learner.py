@@ -14,6 +14,7 @@ from mtsp.learn.oracle import LocalOracle, Loss, Oracle, OracleFactory
 from mtsp.learn.problems import Compiled, folds
 from mtsp.learn.progress import Progress, Step, silent
 from mtsp.model.core_types import Search, Stage
+from mtsp.model.schedule import Schedule
 from mtsp.model.storage import Contents
 
 _STACKING_FOLDS = 2
@@ -70,7 +71,7 @@ class Learner:
         return Stage(self.compiled.prior, tuple(free), others)
 
     def predict(self, batch: _core.Batch, *stages: Stage, cycles: int = 1) -> _core.Batch:
-        return batch.predict(stages, cycles, self.search, self.threads)
+        return Schedule(stages, cycles).run(batch, self.search, self.threads)
 
     def judge(self, dev: _core.Batch, tasks: Sequence[int] = ()) -> float:
         """How good these outputs of dev are at some tasks, or at all."""

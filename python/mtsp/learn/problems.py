@@ -22,9 +22,11 @@ from mtsp.learn.progress import Progress, Step, silent
 from mtsp.metrics.scores import headline
 from mtsp.model import core_types, feature_view
 from mtsp.model.answers import Answers
-from mtsp.model.core_types import MENTION, Alias, Classifiers, Task
+from mtsp.model.core_types import MENTION, Alias, Classifiers, Source, Task
 from mtsp.model.format1.rescorer import Reader, Rescorer
+from mtsp.model.parameters import Learned
 from mtsp.model.preparation import Prepared, in_order
+from mtsp.model.schedule import Schedule
 
 SHARED_OPTIONS = {
     *("tasks", "layers", "features", "classifier", "seed"),
@@ -54,8 +56,8 @@ class Compiled:
     aliases: tuple[Alias, ...]
     classifiers: Classifiers
     """Those that saw every training document."""
-    held_out: list[Classifiers]
-    """For each training document, those that did not see it."""
+    held_out: list[list[Source]]
+    """For each training document, the sources of evidence that did not see it."""
     train: Split
     dev: Split
     """The training documents again, where there are no others."""
@@ -63,11 +65,20 @@ class Compiled:
     """The weights from which each scoring function starts."""
     rescorer: Rescorer | None = None
 
+    def learned(self, config: Config) -> Learned:
+        """The model so far, which has no schedule and no calibration."""
+        inputs = self.inputs
+        return Learned(
+            *(config, self.tasks, inputs.layers, self.classifiers, Schedule(), {}, self.aliases),
+            *(inputs.lexicon_file, inputs.lexicon, inputs.detector),
+            encoder_checksum=None if inputs.encoder is None else inputs.encoder.checksum,
+            rescorer=self.rescorer,
+        )
+
     def answers(self, split: Split, batch: _core.Batch) -> list[Document]:
         """The documents of a split with the answers of `batch`."""
-        documents, detected, _ = zip(*split.prepared, strict=True)
-        kb = None if self.kb is None else self.kb.core
-        return Answers(self.tasks, kb).documents(batch, documents, detected)
+        answers = Answers(self.tasks, None if self.kb is None else self.kb.core)
+        return answers.documents(batch.columns(answers.wanted, 1), split.prepared)
 
     def matching(self, split: Split) -> str:
         """How a split's predicted mentions are matched with its gold ones."""
@@ -118,8 +129,8 @@ def core_corpus(
     """The documents' views, and beside them their gold values."""
     corpus = _core.Corpus()
     for truth, own in zip(gold, prepared, strict=True):
-        values = _gold_values(truth, own, tasks, kb)
-        feature_view.append(corpus, own.document, layers, detected=own.detected, gold=values)
+        view = feature_view.view(own.document, layers, detected=own.detected)
+        corpus.append(view, _gold_values(truth, own, tasks, kb))
     return corpus
 
 
@@ -184,10 +195,10 @@ def compile_corpus(
         tables.append(checkpoints.tables(f"{key} classifier {at}", fit))
     final, *others = (Classifiers(first_pass, own) for own in zip(*tables, strict=True))
 
-    held_out = [others[at % len(others)] for at in range(len(train))]
+    held_out: list[list[Source]] = [[others[at % len(others)]] for at in range(len(train))]
     batch = compiler.compile(corpus, held_out, threads, range(len(train)))
     dev_corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
-    dev_batch, rescorer = compiler.compile(dev_corpus, [final] * len(dev), threads), None
+    dev_batch, rescorer = compiler.compile(dev_corpus, [[final]] * len(dev), threads), None
     if encoder is not None:
         key = digest(key, encoder.checksum, config.network.model_dump())
         work = threads, checkpoints, progress
@@ -197,10 +208,10 @@ def compile_corpus(
         gold = [
             _gold_values(*pair, tasks, core_kb) for pair in zip(train, inputs.train, strict=True)
         ]
-        lessons = Lessons(batch, inputs.train, compiler.describe(corpus), gold)
+        lessons = Lessons(batch, inputs.train, gold)
         reader = Reader(tasks, config.network, encoder.heads, entities)
         rescorer, batch = train_rescorer(lessons, reader, config.seed, key, *work)
-        dev_batch = rescorer(reader, inputs.dev, compiler.describe(dev_corpus), dev_batch)
+        dev_batch = rescorer(reader, inputs.dev, dev_batch)
         inputs = inputs.lightened()
     train_split = Split(train, inputs.train, batch)
     dev_split = Split(dev, inputs.dev, dev_batch) if dev else train_split

@@ -21,7 +21,7 @@ from mtsp.kb import KnowledgeBase
 from mtsp.learn.oracle import LocalOracle, Loss, Oracle, Vector
 from mtsp.learn.problems import Compiled, core_corpus
 from mtsp.model import core_types
-from mtsp.model.core_types import Alias, Classifiers, Search, Stage, Task
+from mtsp.model.core_types import Alias, Search, Source, Stage, Task
 from mtsp.model.preparation import Prepared
 
 Outputs = NDArray[np.uint16]
@@ -37,7 +37,7 @@ class _Recipe(NamedTuple):
     lexicon_file: bytes | None
     kb: KnowledgeBase | None
     aliases: Sequence[Alias]
-    held_out: Sequence[Classifiers]
+    held_out: Sequence[Sequence[Source]]
 
 
 class _Start(NamedTuple):

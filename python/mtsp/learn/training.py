@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,19 +73,9 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
         },
         "notes": _untimed(outcome.notes),
     }
-    return Learned(
-        learner.config,
-        compiled.tasks,
-        inputs.layers,
-        compiled.classifiers,
-        outcome.schedule,
-        calibrate(compiled, dev, learner.threads),
-        compiled.aliases,
-        *(inputs.lexicon_file, inputs.lexicon, inputs.detector),
-        None if inputs.encoder is None else inputs.encoder.checksum,
-        card,
-        compiled.rescorer,
-    )
+    calibration = calibrate(compiled, dev, learner.threads)
+    learned = compiled.learned(learner.config)
+    return replace(learned, schedule=outcome.schedule, calibration=calibration, card=card)
 
 
 def train(

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from mtsp import _core
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE, Candidate
 from mtsp.model.core_types import KEEP, MENTION, Task
+from mtsp.model.preparation import Prepared
 
 Calibration = Mapping[str, Sequence[float]]
 """For each task, the weights of a logistic model of a decision's support, and then its bias."""
@@ -27,6 +28,14 @@ def confidences(support: NDArray[np.float32], weights: Sequence[float]) -> NDArr
     return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
 
 
+class Wanted(NamedTuple):
+    """The places of the tasks whose values, whose support and whose options the core returns."""
+
+    values: Sequence[int] = ()
+    support: Sequence[int] = ()
+    options: int | None = None
+
+
 @dataclass(frozen=True)
 class Answers:
     """What to read from an output, and how."""
@@ -37,8 +46,16 @@ class Answers:
     candidates: bool = False
     nil_threshold: float | None = None
 
-    def _values(self, batch: _core.Batch, at: int, task: Task) -> list[Any]:
-        values: list[int] = batch.values(at).tolist()
+    @cached_property
+    def wanted(self) -> Wanted:
+        """The columns that `documents` reads."""
+        names = [task.name for task in self.tasks]
+        used = [at for at, name in enumerate(names) if name != LINK or self.kb is not None]
+        rated = [at for at in used if (self.calibration or {}).get(names[at])]
+        ranks = self.candidates or self.nil_threshold
+        return Wanted(used, rated, names.index(LINK) if ranks else None)
+
+    def _values(self, task: Task, values: list[int]) -> list[Any]:
         if task.name == COREF:
             return values
         if task.name != LINK:
@@ -49,32 +66,28 @@ class Answers:
     def _id(self, entity: int) -> str | None:
         return None if entity == _core.NIL or self.kb is None else self.kb.id(entity)
 
-    def documents(
-        self,
-        batch: _core.Batch,
-        documents: Sequence[Document],
-        detected: Sequence[bool],
-        threads: int = 1,
-    ) -> list[Document]:
-        """Copies of the compiled documents, with new mentions that hold the batch's answers."""
-        used = [(at, t) for at, t in enumerate(self.tasks) if t.name != LINK or self.kb is not None]
-        values = {task.name: self._values(batch, at, task) for at, task in used}
+    def documents(self, found: _core.Columns, prepared: Sequence[Prepared]) -> list[Document]:
+        """Copies of the documents, with new mentions that hold the answers."""
+        tasks, calibration = self.tasks, self.calibration or {}
+        values = {
+            tasks[at].name: self._values(tasks[at], column.tolist())
+            for at, column in zip(self.wanted.values, found.values, strict=True)
+        }
         rated = {
-            task.name: confidences(batch.support(at, threads), weights).round(4).tolist()
-            for at, task in used
-            if (weights := (self.calibration or {}).get(task.name))
+            tasks[at].name: confidences(support, calibration[tasks[at].name]).round(4).tolist()
+            for at, support in zip(self.wanted.support, found.support, strict=True)
         }
         names = frozenset(values) - {MENTION}
         further = {
             name: values[name] for name in values if name not in (COREF, TYPE, LINK, MENTION)
         }
-        count = sum(len(document.mentions) for document in documents)
+        count = sum(len(document.mentions) for document, _, _ in prepared)
         columns = [values.get(name) or [None] * count for name in (COREF, TYPE, LINK)]
         rows = zip(*columns, _rows(further, count), _rows(rated, count), strict=True)
-        kept = iter(values.get(MENTION, ()))
+        kept, options = iter(values.get(MENTION, ())), iter(found.options)
 
         results = []
-        for number, (document, found) in enumerate(zip(documents, detected, strict=True)):
+        for document, detected, _ in prepared:
             mentions = [
                 Mention(
                     m.start,
@@ -97,11 +110,11 @@ class Answers:
                     document.mentions, rows, strict=False
                 )
             ]
-            if LINK in names and (self.candidates or self.nil_threshold):
-                self._revise_links(batch, number, mentions)
+            for mention, own in zip(mentions, options, strict=False):
+                self._revise_link(mention, own)
             if MENTION in values:
-                mentions = _kept(mentions, kept, found)
-            elif found:
+                mentions = _kept(mentions, kept, detected)
+            elif detected:
                 for mention, source in zip(mentions, document.mentions, strict=True):
                     mention.confidence[MENTION] = round(source.confidence[MENTION], 4)
             results.append(
@@ -109,29 +122,24 @@ class Answers:
             )
         return results
 
-    def _revise_links(self, batch: _core.Batch, document: int, mentions: list[Mention]) -> None:
-        task = [task.name for task in self.tasks].index(LINK)
-        starts, entities, scores = batch.options(document, task)
-        for mention, (first, end) in zip(mentions, pairwise(starts), strict=True):
-            confidence = mention.confidence.get(LINK, 1.0)
-            others: dict[str | None, float] = {}
-            for entity, score in zip(entities[first:end], scores[first:end], strict=True):
-                if (id := self._id(entity)) != mention.link and score > -math.inf:
-                    others[id] = max(score, others.get(id, score))
-            # The others share what the chosen link leaves, and none outranks it.
-            best = max(others.values(), default=0.0)
-            total = sum(math.exp(score - best) for score in others.values())
-            ranked = [Candidate(mention.link, confidence)] + [
-                Candidate(
-                    id, round(min(confidence, (1 - confidence) * math.exp(s - best) / total), 4)
-                )
-                for id, s in sorted(others.items(), key=lambda item: -item[1])
-            ]
-            if self.candidates:
-                mention.candidates = ranked
-            if mention.link is not None and confidence < (self.nil_threshold or 0):
-                mention.link = None
-                mention.confidence[LINK] = dict(ranked).get(None, 0.0)
+    def _revise_link(self, mention: Mention, options: list[tuple[int, float]]) -> None:
+        confidence = mention.confidence.get(LINK, 1.0)
+        others: dict[str | None, float] = {}
+        for entity, score in options:
+            if (id := self._id(entity)) != mention.link and score > -math.inf:
+                others[id] = max(score, others.get(id, score))
+        # The others share what the chosen link leaves, and none outranks it.
+        best = max(others.values(), default=0.0)
+        total = sum(math.exp(score - best) for score in others.values())
+        ranked = [Candidate(mention.link, confidence)] + [
+            Candidate(id, round(min(confidence, (1 - confidence) * math.exp(s - best) / total), 4))
+            for id, s in sorted(others.items(), key=lambda item: -item[1])
+        ]
+        if self.candidates:
+            mention.candidates = ranked
+        if mention.link is not None and confidence < (self.nil_threshold or 0):
+            mention.link = None
+            mention.confidence[LINK] = dict(ranked).get(None, 0.0)
 
 
 def _carried(extra: Mapping[str, Any]) -> dict[str, Any]:

@@ -26,10 +26,17 @@ class Task(NamedTuple):
 
 
 class Classifiers(NamedTuple):
-    """The i.i.d. classifiers: the first pass over antecedents, and one for each task."""
+    """The sparse classifiers: the first pass over antecedents, and one for each task.
 
-    first_pass: _core.Weights
-    tasks: tuple[_core.Weights, ...]
+    They abstain from a task that has none.
+    """
+
+    first_pass: _core.Weights | None
+    tasks: tuple[_core.Weights | None, ...]
+
+
+Source = _core.Detector | Classifiers
+"""A source of evidence. Of a model's sources, the first that answers a question leads."""
 
 
 class Stage(NamedTuple):
@@ -75,7 +82,7 @@ def compiler(
     """The compiler of these tasks. An alias counts only if the knowledge base has its id."""
     found = [(alias, kb.find(alias.id)) for alias in aliases] if kb is not None else []
     return _core.Compiler(
-        [(task.name, task.kind, len(task.labels)) for task in tasks],
+        tasks,
         config.features.model_dump() | {"scoring_bits": config.features.scoring_bits},
         lexicon,
         kb,

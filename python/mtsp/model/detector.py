@@ -1,32 +1,26 @@
 """Tags, trees and mentions from words and sentence breaks alone."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, fields, replace
-from operator import attrgetter
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core
-from mtsp.document.model import Document, Mention
+from mtsp.document.model import Document
+from mtsp.document.text import check_text
 from mtsp.errors import ConfigError, InputError, ModelError
+from mtsp.model.feature_view import View, annotated, view
 
 FORMAT = 1
-MENTION = "mention"
-"""The key of a detected mention's probability in `Mention.confidence`."""
 LABELLED = ("upos", "xpos", "relations")
 """The layers that give each token a label, in the order that the core uses."""
 
 _ARRAYS = {"keys": np.uint64, "values": np.int8, "scales": np.float32}
-_FIELDS = attrgetter(*(field.name for field in fields(Mention)))
 _SPREAD = 25
 """The mean absolute value of a word's vector as the core takes it, at eight bits a value."""
-
-Layers = tuple[list[list[int]], list[int], list[tuple[int, int, int, float]]]
-"""The core's form of a document's labels, governors (a root's is itself) and mentions."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,44 +62,14 @@ class Detector:
         if not 0 <= threshold <= 1:
             raise ConfigError(f"the mention threshold {threshold} is not between 0 and 1")
         documents = list(documents)
-        texts = core_texts(documents, vectors, self.width)
-        with valid_words():
-            found = self.core.annotate(texts, 2.0 if keep_mentions else threshold, threads)
-        results = [self.with_layers(*pair) for pair in zip(documents, found, strict=True)]
         if keep_mentions:
-            for document, result in zip(documents, results, strict=True):
-                result.mentions = list(map(_copy, document.mentions))
-                result.zeros = list(map(_copy, document.zeros))
-                result.tasks = document.tasks
-        return results
-
-    def with_layers(self, document: Document, layers: Layers) -> Document:
-        """A copy of `document` whose only annotation is the core's `layers`."""
-        classes, governors, spans = layers
-        upos, xpos, relations = (
-            list(map(names.__getitem__, numbers)) if (names := self.labels[layer]) else None
-            for layer, numbers in zip(LABELLED, classes, strict=True)
-        )
-        parsed = relations is not None
-        result = replace(
-            document,
-            mentions=[],
-            zeros=[],
-            tasks=frozenset(),
-            lemmas=None,
-            morphology=None,
-            upos=upos,
-            xpos=xpos,
-            governors=[-1 if g == t else g for t, g in enumerate(governors)] if parsed else None,
-            relations=relations,
-            extra=dict(document.extra),
-        )
-        for start, end, head, probability in spans:
-            mention = result.span(start, end)
-            mention.head = head if parsed else None
-            mention.confidence[MENTION] = probability
-            result.mentions.append(mention)
-        return result
+            documents = [
+                replace(d, mentions=deepcopy(d.mentions), zeros=deepcopy(d.zeros))
+                for d in documents
+            ]
+        words = [replace(document, mentions=[]) for document in documents]
+        views = word_views(words, vectors, self.width, [not keep_mentions] * len(words))
+        return list(map(annotated, documents, _core.annotate(self.core, views, threshold, threads)))
 
     def describe(self) -> dict[str, Any]:
         """Everything but the weights, as JSON values."""
@@ -133,53 +97,41 @@ class Detector:
         if uses_lexicon and lexicon is None:
             raise ModelError("the detector was trained with a lexicon, and none was given")
         keys, values, scales = (_checked_array(arrays, name) for name in _ARRAYS)
-        classes = [len(labels[layer]) for layer in LABELLED]
         lexicon = lexicon if uses_lexicon else None
-        core = _core.Detector(classes, width, keys, values, scales, lexicon)
+        core = _core.Detector(list(labels.values()), width, keys, values, scales, lexicon)
         return cls(core, labels, uses_lexicon, threshold, width)
 
 
-@contextmanager
-def valid_words() -> Iterator[None]:
-    """Turns the core's refusal of a lone surrogate into an `InputError`."""
-    try:
-        yield
-    except UnicodeEncodeError as error:
-        raise InputError(f"the word {error.object!a:.80} is not valid Unicode") from None
-
-
-def core_texts(
-    documents: Sequence[Document], vectors: Sequence[NDArray[Any]] | None, width: int
-) -> list[tuple[list[str], list[int], bytes]]:
-    """All that the core is shown of each document: words, sentences, and vectors of `width`."""
-    if not width:
-        return [(document.words, document.sentence_starts, b"") for document in documents]
-    if vectors is None or len(vectors) != len(documents):
+def word_views(
+    documents: Sequence[Document],
+    vectors: Sequence[NDArray[Any]] | None,
+    width: int,
+    detect: Sequence[bool],
+) -> list[View]:
+    """What a model with a detector is shown: no layers, and vectors of `width` unless that is 0."""
+    if width and (vectors is None or len(vectors) != len(documents)):
         raise InputError(
             "this detector reads an encoder's vectors",
             fix="Give one matrix for each document, from the encoder that it was trained with.",
         )
-    texts = []
-    for document, given in zip(documents, vectors, strict=True):
-        matrix, shape = np.asarray(given, dtype=np.float32), (len(document.words), width)
-        if matrix.shape != shape or not np.isfinite(matrix).all():
-            raise InputError(
-                f"the vectors of document {document.id!r} are not {shape[0]} by {width} "
-                "finite numbers"
-            )
-        # Not the root mean square: in some encoders a few huge values would make up most of it.
-        sizes = np.abs(matrix).mean(axis=1, keepdims=True) + 1e-12
-        rounded = np.rint(matrix * (_SPREAD / sizes)).clip(-127, 127).astype(np.int8)
-        texts.append((document.words, document.sentence_starts, rounded.tobytes()))
-    return texts
+    views = []
+    for at, document in enumerate(documents):
+        check_text("".join(document.words))
+        own = view(replace(document, mentions=[]) if detect[at] else document, ())
+        matrix = _rounded(vectors[at], document, width) if width and vectors is not None else None
+        views.append(own._replace(vectors=matrix, detect=detect[at]))
+    return views
 
 
-def _copy(mention: Mention) -> Mention:
-    # `dataclasses.replace` would cost more than tagging the mention's words.
-    copy = Mention(*_FIELDS(mention))
-    copy.labels, copy.extra = dict(mention.labels), dict(mention.extra)
-    copy.confidence = dict(mention.confidence)
-    return copy
+def _rounded(vectors: NDArray[Any], document: Document, width: int) -> NDArray[np.float32]:
+    matrix, rows = np.asarray(vectors, dtype=np.float32), len(document.words)
+    if matrix.shape != (rows, width) or not np.isfinite(matrix).all():
+        raise InputError(
+            f"the vectors of document {document.id!r} are not {rows} by {width} finite numbers"
+        )
+    # Not the root mean square: in some encoders a few huge values would make up most of it.
+    sizes = np.abs(matrix).mean(axis=1, keepdims=True) + 1e-12
+    return np.asarray(np.rint(matrix * (_SPREAD / sizes)).clip(-127, 127), np.float32)
 
 
 def _checked_description(description: object) -> tuple[dict[str, list[str]], bool, float, int]:

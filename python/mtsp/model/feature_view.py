@@ -1,53 +1,80 @@
-"""All that features may see of a document. It has no place for clusters, types or links."""
+"""All that the core may see of a document. It has no place for clusters, types or links."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document
-from mtsp.errors import InputError
 from mtsp.model.core_types import MENTION
+
+
+class Text(NamedTuple):
+    """A raw text, which the pipeline splits by the rules of `segmentation`."""
+
+    id: str
+    text: str
+    segmentation: int
 
 
 class View(NamedTuple):
     """A layer that the document lacks, or that the model does not read, is empty."""
 
+    id: str
     words: Sequence[str]
     sentence_starts: Sequence[int]
-    paragraph_starts: Sequence[int]
-    speakers: Sequence[str]
-    addressees: Sequence[str]
-    spans: Sequence[tuple[int, int]]
-    span_probabilities: Sequence[float]
+    paragraph_starts: Sequence[int] = ()
+    speakers: Sequence[str] = ()
+    addressees: Sequence[str] = ()
+    spans: Sequence[tuple[int, int]] = ()
+    span_probabilities: Sequence[float] = ()
+    heads: Sequence[int] = ()
     upos: Sequence[str] = ()
     xpos: Sequence[str] = ()
     morphology: Sequence[str] = ()
     governors: Sequence[int] = ()
     relations: Sequence[str] = ()
+    vectors: NDArray[np.float32] | None = None
+    """An encoder's, with a row for each word."""
+    detect: bool = False
+    """Whether the pipeline is to find the mentions."""
 
 
-def append(
-    corpus: _core.Corpus,
-    document: Document,
-    layers: Collection[str],
-    *,
-    detected: bool = False,
-    gold: Sequence[Sequence[int]] = (),
-) -> None:
-    """Add a document's view to a corpus. Only `detected` mentions have probabilities."""
-    mentions = document.mentions
-    view = View(
+def view(document: Document, layers: Collection[str], *, detected: bool = False) -> View:
+    """A document's view. Only `detected` mentions show their probabilities and heads."""
+    found = document.mentions if detected else ()
+    read: dict[str, Any] = {layer: getattr(document, layer) or () for layer in layers}
+    return View(
+        document.id,
         document.words,
         document.sentence_starts,
         document.paragraph_starts or (),
         document.speakers or (),
         document.addressees or (),
-        [(mention.start, mention.end) for mention in mentions],
-        [mention.confidence.get(MENTION, 1.0) for mention in mentions] if detected else (),
-        **{layer: getattr(document, layer) or () for layer in layers},
+        [(mention.start, mention.end) for mention in document.mentions],
+        [mention.confidence.get(MENTION, 1.0) for mention in found],
+        [mention.head for mention in found if mention.head is not None],
+        **read,
     )
-    try:
-        corpus.append(view, gold)
-    except (InputError, TypeError, OverflowError) as error:
-        cause = str(error).replace("failed to extract field View.", "it has invalid ")
-        raise InputError(f"the document {document.id!r} is inconsistent: {cause}") from None
+
+
+def annotated(document: Document, reading: "_core.Reading") -> Document:
+    """The document with the tokens, the layers and the mentions that the core gave it."""
+    if tokens := reading["tokens"]:
+        document = replace(document, **tokens)
+    if syntax := reading["syntax"]:
+        extra = dict(document.extra)
+        document = replace(document, lemmas=None, morphology=None, extra=extra, **syntax)
+    if found := reading["mentions"]:
+        document = replace(document, mentions=[], zeros=[], tasks=frozenset())
+        for span, head, probability in zip_longest(
+            found["spans"], found["heads"], found["probabilities"]
+        ):
+            mention = document.span(*span)
+            mention.head, mention.confidence[MENTION] = head, probability
+            document.mentions.append(mention)
+    return document

@@ -1,7 +1,6 @@
 """A trained model, with the knowledge base that it links against."""
 
 import os
-import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,22 +11,25 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from mtsp import _core, cancellation
 from mtsp.atomic import StrPath
 from mtsp.config import Config
 from mtsp.document import Document
 from mtsp.document.model import COREF, LINK
-from mtsp.document.text import SEGMENTATION, from_text, split_by
+from mtsp.document.text import SEGMENTATION, check_text, from_text, split_by
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.kb import KnowledgeBase
-from mtsp.model import core_types, feature_view
+from mtsp.model import core_types
 from mtsp.model.answers import Answers
 from mtsp.model.detector import Detector
-from mtsp.model.encoder import Encoded, Encoder
-from mtsp.model.format1.rescorer import Descriptions, Reader, with_encoder
+from mtsp.model.feature_view import Text, view
+from mtsp.model.format1.rescorer import with_encoder
 from mtsp.model.nil import NilClusterer
 from mtsp.model.parameters import BUNDLED, Learned
-from mtsp.model.preparation import Mentions, Preparation, Prepared
+from mtsp.model.pipeline import Pipeline
+from mtsp.model.preparation import Mentions, Prepared
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
 if TYPE_CHECKING:
@@ -73,19 +75,7 @@ class Model:
 
     def __init__(self, learned: Learned, kb: KnowledgeBase | None = None) -> None:
         self._learned, self._kb = learned, kb
-        self._lock = threading.Lock()
-        self._loaded: tuple[Encoder, Descriptions] | None = None
-        self._compiler = core_types.compiler(
-            learned.config, learned.tasks, learned.lexicon, self._core_kb, learned.aliases
-        )
-        self._prepare = Preparation(
-            learned.layers,
-            learned.detector,
-            learned.config.mention_task,
-            self._encode if learned.config.encoder else None,
-            _bundled_detector,
-            learned.settings.mention_floor,
-        )
+        self._pipeline = Pipeline(learned, self._core_kb, _bundled_detector)
 
     def __repr__(self) -> str:
         return f"Model({self.config.arch}, tasks {', '.join(self.tasks)})"
@@ -117,36 +107,20 @@ class Model:
     def _core_kb(self) -> _core.KnowledgeBase | None:
         return None if self._kb is None else self._kb.core
 
-    def _encoder(self) -> tuple[Encoder, Descriptions]:
-        """Loaded at the first prediction, so that a model can be inspected without the extra."""
-        with self._lock:
-            if self._loaded is None:
-                name, learned = self.config.encoder or "", self._learned
-                encoder = Encoder(
-                    name, learned.encoder_checksum, sizes=learned.settings.encoder_windows
-                )
-                pieces = self.config.network.description
-                self._loaded = encoder, Descriptions(encoder, self._core_kb, pieces)
-            return self._loaded
-
-    def _encode(self, texts: Sequence[Sequence[str]], threads: int) -> list[Encoded]:
-        return self._encoder()[0].encode(texts, threads)
-
     def _rehearse(self) -> None:
         """Raises what the first prediction would, if the model's parts do not fit each other."""
-        learned, corpus = self._learned, _core.Corpus()
+        learned = self._learned
         if dict(learned.tasks).get(core_types.MENTION) not in (
             None,
             (core_types.DROP, core_types.KEEP),
         ):
             raise ValueError("the task that keeps or drops mentions has other labels")
         document = from_text("Ada left. She won.", spans=[(0, 3), (10, 13)])
-        feature_view.append(corpus, document, ())
-        batch = self._compiler.compile(corpus, [learned.classifiers], 1)
-        batch = learned.schedule.run(batch, core_types.Search.of(self.config), 1)
-        Answers(learned.tasks, self._core_kb, learned.calibration).documents(
-            batch, [document], [False]
-        )
+        answers = Answers(learned.tasks, self._core_kb, learned.calibration)
+        width = learned.detector.width if learned.detector else 0
+        shown = view(document, ())._replace(vectors=np.zeros((len(document.words), width), "f4"))
+        _, columns = self._pipeline.core.predict([shown], answers.wanted, 1)
+        answers.documents(columns, [Prepared(document, False, None)])
 
     def info(self) -> dict[str, Any]:
         """The model's card, as JSON values."""
@@ -209,10 +183,8 @@ class Model:
         one = isinstance(documents, str | bytes) or not isinstance(documents, Iterable)
         items: Iterable[Any] = [documents] if one else documents
 
-        def analyse(group: list[Document], threads: int) -> list[Document]:
-            prepared, _, batch = self._solve(group, mentions, threads, False)
-            sources, detected, _ = zip(*prepared, strict=True)
-            return answers.documents(batch, sources, detected, threads)
+        def analyse(group: list[Text | Document], threads: int) -> list[Document]:
+            return self._pipeline.predict(group, mentions, answers, threads)
 
         rules = learned.settings.segmentation
         groups = _overlapped(analyse, batches(items, rules), thread_count(threads))
@@ -239,24 +211,6 @@ class Model:
         if self._kb is None:
             raise ConfigError("the task link needs a knowledge base", fix="Name one with --kb.")
 
-    def _solve(
-        self, documents: Sequence[Document], mentions: Mentions | None, threads: int, named: bool
-    ) -> tuple[list[Prepared], tuple[_core.Batch, _core.Batch], _core.Batch]:
-        """The documents, the outputs before and after an encoder's networks, and the final ones."""
-        learned, corpus = self._learned, _core.Corpus()
-        prepared = self._prepare(documents, mentions, threads)
-        for document, detected, _ in prepared:
-            feature_view.append(corpus, document, learned.layers, detected=detected)
-        classifiers = [learned.classifiers] * len(prepared)
-        batch = linear = self._compiler.compile(corpus, classifiers, threads, named=named)
-        if learned.rescorer is not None:
-            encoder, descriptions = self._encoder()
-            entities = partial(descriptions, threads=threads)
-            reader = Reader(learned.tasks, self.config.network, encoder.heads, entities)
-            batch = learned.rescorer(reader, prepared, self._compiler.describe(corpus), batch)
-        final = learned.schedule.run(batch, core_types.Search.of(self.config), threads)
-        return prepared, (linear, batch), final
-
     def explain(self, document: str | Document, mention: int, task: str) -> Explanation:
         """The features behind one decision. `mention` is a place in the prediction's mentions."""
         if task not in self.tasks:
@@ -266,9 +220,9 @@ class Model:
         if task == LINK:
             self._require_kb()
         learned = self._learned
-        ((source, detected, _),), early, batch = self._solve(
-            next(batches([document], learned.settings.segmentation)), None, 1, True
-        )
+        (group,) = batches([document], learned.settings.segmentation)
+        ((source, detected, _),), linear, start = self._pipeline.compile(group, None, 1, named=True)
+        batch = learned.schedule.run(start, core_types.Search.of(self.config), 1)
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
         if detected and core_types.MENTION in names:
@@ -288,33 +242,32 @@ class Model:
         stage, classifier = learned.schedule.deciding(at), learned.classifiers.tasks[at]
         chosen, rival, features = batch.explain(0, place, at, stage, classifier)
         if learned.rescorer is not None:
-            features = with_encoder(features, early, (place, at), (chosen, rival), stage)
+            features = with_encoder(features, (linear, start), (place, at), (chosen, rival), stage)
         ranked = sorted((f for f in features if abs(f[1]) > 1e-6), key=lambda f: -abs(f[1]))
         return Explanation(source.mentions[place].text, shown(chosen), shown(rival), ranked)
 
 
-def _weight(document: Document) -> int:
-    """Its tokens, and a few for what any document costs."""
-    return len(document.words) + 20
+def _weight(item: Text | Document) -> int:
+    """About its tokens, and a few for what any document costs."""
+    return (len(item.text) // 5 if isinstance(item, Text) else len(item.words)) + 20
 
 
 def batches(
-    items: Iterable[str | Document], segmentation: int = SEGMENTATION
-) -> Iterator[list[Document]]:
-    """The documents, in groups that are worth a call to the core, with plain text split by
-    the rules of `segmentation`.
-    """
-    batch: list[Document] = []
+    items: Iterable[str | Text | Document], segmentation: int = SEGMENTATION
+) -> Iterator[list[Text | Document]]:
+    """The items, in groups that are worth a call to the core. `segmentation` splits plain text."""
+    batch: list[Text | Document] = []
     tokens = 0
     for number, item in enumerate(items):
-        if not isinstance(item, str | Document):
+        if not isinstance(item, str | Text | Document):
             raise InputError(
                 f"cannot analyse an object of type {type(item).__name__}",
                 fix="Give texts, or documents from mtsp.read.",
             )
         if isinstance(item, str):
-            item = from_text(item, id=str(number), segmentation=segmentation)
-        batch.append(split_by(item, segmentation))
+            check_text(item)
+            item = Text(str(number), item, segmentation)
+        batch.append(item if isinstance(item, Text) else split_by(item, segmentation))
         tokens += _weight(batch[-1])
         if tokens >= _BATCH_TOKENS:
             yield batch
@@ -324,8 +277,8 @@ def batches(
 
 
 def _overlapped(
-    analyse: Callable[[list[Document], int], list[Document]],
-    groups: Iterator[list[Document]],
+    analyse: Callable[[list[Text | Document], int], list[Document]],
+    groups: Iterator[list[Text | Document]],
     threads: int,
 ) -> Iterator[list[Document]]:
     """With several threads, the core works on later batches while Python reads and writes."""

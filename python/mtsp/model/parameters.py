@@ -9,7 +9,7 @@ from typing import Any
 from mtsp import _core
 from mtsp.config import LAYERS, Config
 from mtsp.model.answers import Calibration
-from mtsp.model.core_types import Alias, Classifiers, Stage, Task
+from mtsp.model.core_types import Alias, Classifiers, Source, Stage, Task
 from mtsp.model.detector import Detector
 from mtsp.model.format1.rescorer import Rescorer
 from mtsp.model.rankers import ActionPruner, Greedy
@@ -108,10 +108,16 @@ class Learned:
     """One of `settings.KINDS`."""
     settings: Settings = field(default_factory=Settings)
 
+    @property
+    def sources(self) -> list[Source]:
+        """Its sources of evidence, in order."""
+        return [*([self.detector.core] if self.detector else []), self.classifiers]
+
     def contents(self) -> Contents:
         """The model as a folder holds it."""
         contents = Contents(files={LEXICON: self.lexicon_file} if self.lexicon_file else {})
-        contents.put("first_pass", self.classifiers.first_pass)
+        if self.classifiers.first_pass is not None:
+            contents.put("first_pass", self.classifiers.first_pass)
         contents.description = {
             "format_version": VERSION,
             "kind": self.kind,
@@ -122,7 +128,7 @@ class Learned:
             "tasks": [task._asdict() for task in self.tasks],
             "layers": self.layers,
             "classifiers": [
-                contents.put(f"classifier{at}", weights)
+                weights and contents.put(f"classifier{at}", weights)
                 for at, weights in enumerate(self.classifiers.tasks)
             ],
             "schedule": put_schedule(contents, self.schedule),
@@ -143,11 +149,13 @@ class Learned:
         lexicon_file = contents.files.get(LEXICON)
         lexicon = None if lexicon_file is None else _core.Lexicon(lexicon_file)
         aliases = (line.split(" ", 2) for line in own["aliases"])
+        tables = tuple(None if name is None else contents.get(name) for name in own["classifiers"])
+        first_pass = contents.get("first_pass") if "first_pass.gaps" in contents.arrays else None
         return cls(
             Config().changed(own["config"]),
             tuple(Task(str(t["name"]), tuple(map(str, t["labels"]))) for t in own["tasks"]),
             tuple(layer for layer in LAYERS if layer in own["layers"]),
-            Classifiers(contents.get("first_pass"), tuple(map(contents.get, own["classifiers"]))),
+            Classifiers(first_pass, tables),
             get_schedule(contents, own["schedule"]),
             {task: list(map(_weight, weights)) for task, weights in own["calibration"].items()},
             # Features tell one, two and more documents apart, and weigh no more than these.

@@ -1,14 +1,18 @@
-"""Gives a document what a model needs of it: mentions, tags and trees, an encoder's vectors."""
+"""Decides what the core gets of each text or document, and whose mentions it detects."""
 
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from mtsp import _core
 from mtsp.document import Document
+from mtsp.document.model import Origin
+from mtsp.document.text import from_text
 from mtsp.errors import InputError, MtspWarning
-from mtsp.model.detector import Detector
+from mtsp.model.detector import Detector, word_views
 from mtsp.model.encoder import Encoded
+from mtsp.model.feature_view import Text, View, annotated, view
 
 Mentions = Literal["given", "detect"]
 FLOOR = 0.15
@@ -16,7 +20,7 @@ FLOOR = 0.15
 
 
 class Prepared(NamedTuple):
-    """A document that is ready to be compiled."""
+    """A document as the core gets it, or as it has read it."""
 
     document: Document
     detected: bool
@@ -24,10 +28,20 @@ class Prepared(NamedTuple):
     encoded: Encoded | None
 
 
+def completed(prepared: Sequence[Prepared], readings: Sequence["_core.Reading"]) -> list[Prepared]:
+    """The documents with all that the core has added to them."""
+    pairs = zip(prepared, readings, strict=True)
+    return [own._replace(document=annotated(own.document, reading)) for own, reading in pairs]
+
+
 def in_order(document: Document) -> Document:
     """The document with its mentions ordered by start, the longer first."""
     mentions = sorted(document.mentions, key=lambda mention: (mention.start, -mention.end))
     return replace(document, mentions=mentions)
+
+
+def _unsplit(text: Text) -> Document:
+    return Document(text.id, text.text, [], [], [], [], origin=Origin(text.segmentation))
 
 
 def _require_spans(documents: Sequence[Document], mentions: Mentions | None) -> None:
@@ -59,30 +73,34 @@ class Preparation:
     """Gives the detector that stands in for layers that the input lacks."""
     floor: float = FLOOR
 
+    @property
+    def threshold(self) -> float:
+        """The probability from which a detected mention goes to the search."""
+        return (
+            self.floor if self.over_generates or self.detector is None else self.detector.threshold
+        )
+
     def __call__(
-        self, documents: Sequence[Document], mentions: Mentions | None, threads: int
-    ) -> list[Prepared]:
-        if self.detector is None or mentions == "given":
+        self, items: Sequence[Text | Document], mentions: Mentions | None, threads: int
+    ) -> tuple[list[Prepared], list[Text | View]]:
+        """The documents, for `completed`, and what the core gets of each."""
+        given = self.detector is None or mentions == "given"
+        if given or self.encode:
+            items = [from_text(**i._asdict()) if isinstance(i, Text) else i for i in items]
+        documents = [_unsplit(item) if isinstance(item, Text) else in_order(item) for item in items]
+        if given:
             _require_spans(documents, mentions)
-        detected = [self._detects(document, mentions) for document in documents]
         encoded = self.encode([own.words for own in documents], threads) if self.encode else None
-        documents = [in_order(document) for document in documents]
+        detected = [self._detects(document, mentions) for document in documents]
         if self.detector is None:
             documents = self._with_layers(documents, threads)
+            views = [view(document, self.layers) for document in documents]
         else:
-            for detects in set(detected):
-                places = [at for at, own in enumerate(detected) if own == detects]
-                annotated = self.detector.annotate(
-                    [documents[at] for at in places],
-                    threads=threads,
-                    threshold=self.floor if self.over_generates else None,
-                    keep_mentions=not detects,
-                    vectors=[encoded[at].vectors for at in places] if encoded else None,
-                )
-                for at, document in zip(places, annotated, strict=True):
-                    documents[at] = document
+            vectors = None if encoded is None else [own.vectors for own in encoded]
+            views = word_views(documents, vectors, self.detector.width, detected)
         each: Sequence[Encoded | None] = encoded or [None for _ in documents]
-        return list(map(Prepared, documents, detected, each))
+        inputs = [i if isinstance(i, Text) else v for i, v in zip(items, views, strict=True)]
+        return list(map(Prepared, documents, detected, each)), inputs
 
     def _detects(self, document: Document, mentions: Mentions | None) -> bool:
         if mentions == "given" or (mentions is None and document.mentions):

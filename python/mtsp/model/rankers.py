@@ -1,6 +1,5 @@
 """What boosted trees do in prediction. The core evaluates them, so XGBoost is not imported."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core
+from mtsp._core import top as top
 from mtsp.errors import ModelError
 from mtsp.model.storage import Contents
 
@@ -64,17 +64,6 @@ class Greedy(NamedTuple):
             )
         pruner, scorer = (_get(contents, description[name]) for name in ("pruner", "scorer"))
         return cls(description["b"], pruner, scorer, description["bias"])
-
-
-def top(scores: Scores, alpha: float) -> Flags:
-    """Which actions are among the best α of them, rounded up. Of equals, the first are."""
-    # Without the rounding, 0.07 × 100 would count as more than 7.
-    count, kept = math.ceil(round(alpha * len(scores), 6)), np.zeros(len(scores), dtype=bool)
-    if count:
-        least = np.partition(scores, -count)[-count]
-        kept = scores > least
-        kept[np.flatnonzero(scores == least)[: count - int(kept.sum())]] = True
-    return kept
 
 
 class ActionPruner(NamedTuple):

@@ -23,19 +23,14 @@ class Schedule:
     pruner: ActionPruner | None = None
     """What prunes the start state's actions."""
 
-    def start(self, batch: _core.Batch, search: Search, threads: int) -> _core.Batch:
-        """The start states, given the output of the classifiers."""
-        if self.random_seed is not None:
-            batch = batch.randomised(self.random_seed)
-        if self.greedy is not None:
-            batch = self.greedy.policy.run(batch, threads)
-        if self.first:
-            batch = batch.predict(self.first, 1, search, threads)
-        return batch if self.pruner is None else self.pruner.prune(batch, threads)
+    @property
+    def policy(self) -> _core.Policy | None:
+        """Prune-and-Score as the core takes it."""
+        return None if self.greedy is None else self.greedy.policy
 
     def run(self, batch: _core.Batch, search: Search, threads: int) -> _core.Batch:
-        """The final outputs, given the output of the classifiers."""
-        return self.start(batch, search, threads).predict(self.stages, self.cycles, search, threads)
+        """The final outputs, given those that the evidence alone makes."""
+        return batch.run(self, search, threads)
 
     def deciding(self, task: int) -> Stage | None:
         """The last stage that may change a task."""

@@ -1,34 +1,23 @@
 //! Compiled documents, each at an output. A batch never changes: its methods return new ones.
 
 use mtsp_core::Error;
-use mtsp_core::decisions::{Explanation, SUPPORT};
+use mtsp_core::decisions::Explanation;
 use mtsp_core::example::{Example, Stage};
 use mtsp_core::problem::{Costs, Loss, Problem, Scope, best};
-use mtsp_core::search::Settings;
-use mtsp_core::sparse::{Sparse, table_length};
-use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use mtsp_core::sparse::Sparse;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::compiler::PyWeights;
+use crate::compiler::{ClassifierTables, PyWeights};
 use crate::corpus::require_gold;
+use crate::pipeline::{Columns, Schedule, Search, StageTables, Wanted};
 use crate::runtime::{exception, run};
 
-/// `mtsp.model.parts.Stage`.
+/// `mtsp.learn.oracle.Loss`.
 #[derive(FromPyObject)]
-pub struct StageTables {
-    weights: PyWeights,
-    free: Vec<u8>,
-    visible: Vec<u8>,
-}
-
-/// Width, step limit and tree moves.
-#[derive(FromPyObject)]
-pub struct Search(usize, usize, bool);
-
-impl From<Search> for Settings {
-    fn from(Search(width, steps, tree_moves): Search) -> Self {
-        Self { width: width.max(1), steps, tree_moves }
-    }
+struct LossSettings {
+    costs: Vec<[f32; 3]>,
+    bcubed: bool,
 }
 
 /// A sparse vector's indices and values.
@@ -56,18 +45,9 @@ pub struct PyBatch {
 impl PyBatch {
     /// The stage, if its table has the size that the problems address.
     pub fn stage(&self, stage: StageTables) -> PyResult<Stage> {
-        let set = |tasks: &[u8]| tasks.iter().fold(0, |set, &task| set | 1 << (task % 32));
-        let (weights, free) = (stage.weights.0, set(&stage.free));
-        if self
-            .examples
-            .iter()
-            .any(|example| table_length(example.problem.layout.bits) != weights.len())
-        {
-            return Err(exception(Error::Model(
-                "a scoring function does not fit the settings".into(),
-            )));
-        }
-        Ok(Stage { weights, scope: Scope { free, visible: free | set(&stage.visible) } })
+        let stage = Stage::from(stage);
+        self.examples.iter().try_for_each(|example| stage.check(example)).map_err(exception)?;
+        Ok(stage)
     }
 
     /// The number of tasks.
@@ -172,21 +152,16 @@ impl PyBatch {
         Ok(Self { examples })
     }
 
-    fn predict(
+    fn run(
         &self,
         py: Python<'_>,
-        stages: Vec<StageTables>,
-        cycles: usize,
+        schedule: Schedule,
         search: Search,
         threads: usize,
     ) -> PyResult<Self> {
-        let stages: Vec<Stage> =
-            stages.into_iter().map(|stage| self.stage(stage)).collect::<PyResult<_>>()?;
-        let settings = search.into();
-        Ok(Self {
-            examples: self
-                .map(py, threads, |example, _| example.predict(&stages, cycles, settings))?,
-        })
+        let (schedule, search) = (schedule.checked()?, search.into());
+        let work = |at: usize| schedule.run(self.examples[at].clone(), search);
+        Ok(Self { examples: run(py, threads, |pool| pool.map(self.examples.len(), work))? })
     }
 
     fn complete(
@@ -208,17 +183,23 @@ impl PyBatch {
         &self,
         truth: &Bound<'py, Self>,
         stage: StageTables,
-        loss: (Vec<[f32; 3]>, bool),
+        loss: LossSettings,
         search: Search,
         threads: usize,
     ) -> PyResult<Vec<(Vector<'py>, f64)>> {
         let (py, truth) = (truth.py(), truth.get());
         self.require_gold().and(self.require_twin(truth))?;
-        require(loss.0.len() >= self.tasks(), "a task has no costs")?;
-        let costs =
-            loss.0.into_iter().map(|[wrong, missed, spurious]| Costs { wrong, missed, spurious });
-        let (loss, stage, settings) =
-            (Loss { costs: costs.collect(), bcubed: loss.1 }, self.stage(stage)?, search.into());
+        require(loss.costs.len() >= self.tasks(), "a task has no costs")?;
+        let costs = loss.costs.into_iter().map(|[wrong, missed, spurious]| Costs {
+            wrong,
+            missed,
+            spurious,
+        });
+        let (loss, stage, settings) = (
+            Loss { costs: costs.collect(), bcubed: loss.bcubed },
+            self.stage(stage)?,
+            search.into(),
+        );
         let found = self.map(py, threads, |example, at| {
             example.violation(&stage, &truth.examples[at].output, &loss, settings)
         })?;
@@ -254,36 +235,30 @@ impl PyBatch {
         Ok((0..self.tasks()).map(of_task).collect())
     }
 
+    fn columns(&self, py: Python<'_>, wanted: Wanted, threads: usize) -> PyResult<Columns> {
+        let wanted = wanted.into();
+        let work = |at: usize| self.examples[at].columns(&wanted);
+        Columns::new(py, &wanted, run(py, threads, |pool| pool.map(self.examples.len(), work))?)
+    }
+
     /// The value of every mention of every document: its cluster, label or entity.
     fn values<'py>(&self, py: Python<'py>, task: usize) -> PyResult<Bound<'py, PyArray1<u32>>> {
-        require(self.examples.is_empty() || task < self.tasks(), "there is no such task")?;
-        let values = self.examples.iter().flat_map(|Example { problem, output, .. }| {
-            if problem.antecedent == Some(task) {
-                return problem.clusters(output);
-            }
-            (0..problem.mentions()).map(|mention| problem.value(output, mention, task)).collect()
-        });
-        Ok(PyArray1::from_iter(py, values))
+        let wanted = Wanted { values: vec![task], ..Wanted::default() };
+        Ok(self.columns(py, wanted, 1)?.values.remove(0).into_bound(py))
     }
 
-    /// A row for every mention of every document, from which confidence is calibrated.
-    fn support<'py>(
-        &self,
-        py: Python<'py>,
-        task: usize,
-        threads: usize,
-    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        require(self.examples.is_empty() || task < self.tasks(), "there is no such task")?;
-        let rows = self.map(py, threads, |example, _| example.support(task))?.concat();
-        let count = rows.len();
-        PyArray1::from_vec(py, rows.into_flattened()).reshape([count, SUPPORT])
+    /// For every mention of every document: its head token, its form and its number.
+    fn describe(&self) -> Vec<(u32, u8, u8)> {
+        let sources = self.examples.iter().flat_map(|example| &example.source);
+        let mentions = sources.flat_map(|(compiler, document)| compiler.analyse(document).mentions);
+        mentions.map(|own| (own.head, own.form as u8, own.number as u8)).collect()
     }
 
-    /// Each mention's first option and the end of the last, and each option's value and score.
-    fn options(&self, document: usize, task: usize) -> PyResult<(Vec<usize>, Vec<u32>, Vec<f32>)> {
-        let example = self.example(document, task)?;
-        let own = &example.problem.tasks[task];
-        Ok((own.starts.clone(), own.values.clone(), example.option_scores(task).to_vec()))
+    /// The seconds that the weight lookups of these documents take under `classifiers`.
+    fn lookup_seconds(&self, classifiers: ClassifierTables) -> f64 {
+        let (classifiers, sources) =
+            (classifiers.into(), self.examples.iter().flat_map(|e| &e.source));
+        sources.map(|(compiler, document)| compiler.lookup_seconds(document, &classifiers)).sum()
     }
 
     /// Over all documents: how many options each mention has, their values, and the classifier's
@@ -340,12 +315,13 @@ impl PyBatch {
         mention: usize,
         task: usize,
         stage: Option<StageTables>,
-        classifier: PyWeights,
+        classifier: Option<PyWeights>,
     ) -> PyResult<Explanation> {
         let (example, stage) =
             (self.example(document, task)?, stage.map(|stage| self.stage(stage)).transpose()?);
         require(mention < example.problem.mentions(), "there is no such mention")?;
-        Ok(example.explain(stage.as_ref(), &classifier.0, mention, task))
+        let classifier = classifier.map(|table| table.0).unwrap_or_default();
+        Ok(example.explain(stage.as_ref(), &classifier, mention, task))
     }
 
     /// The number of features in all problems, each of which is one lookup a weight vector.

@@ -1,16 +1,16 @@
 //! Tables of weights, the classifiers, and the compiler that turns documents into problems.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mtsp_core::Error;
-use mtsp_core::compile::{Classifiers, Compiler, Settings, TaskSettings};
+use mtsp_core::batch::Pool;
+use mtsp_core::compile::{Annotated, Compiler};
+use mtsp_core::evidence::sparse::Classifiers;
 use mtsp_core::example::Example;
 use mtsp_core::features::Groups;
 use mtsp_core::features::aliases::Aliases;
-use mtsp_core::features::mention::Mention;
 use mtsp_core::learn::classifier;
-use mtsp_core::problem::Kind;
+use mtsp_core::problem::{Kind, Settings, TaskSettings};
 use mtsp_core::sparse::Weights;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -19,6 +19,7 @@ use crate::batch::PyBatch;
 use crate::corpus::PyCorpus;
 use crate::kb::PyKnowledgeBase;
 use crate::lexicon::PyLexicon;
+use crate::pipeline::{AnySource, sources};
 use crate::runtime::{exception, run};
 
 /// A table of weights. It crosses to Python as its length and its non-zero entries.
@@ -61,20 +62,29 @@ impl PyWeights {
     }
 }
 
-/// `mtsp.model.parts.Classifiers`.
+/// `mtsp.model.core_types.Classifiers`.
 #[derive(FromPyObject)]
 pub struct ClassifierTables {
-    first_pass: PyWeights,
-    tasks: Vec<PyWeights>,
+    first_pass: Option<PyWeights>,
+    tasks: Vec<Option<PyWeights>>,
 }
 
 impl From<ClassifierTables> for Classifiers {
     fn from(own: ClassifierTables) -> Self {
+        let table = |table: Option<PyWeights>| table.map(|table| table.0);
         Self {
-            first_pass: own.first_pass.0,
-            tasks: own.tasks.into_iter().map(|table| table.0).collect(),
+            first_pass: table(own.first_pass),
+            tasks: own.tasks.into_iter().map(table).collect(),
         }
     }
+}
+
+/// `mtsp.model.core_types.Task`.
+#[derive(FromPyObject)]
+struct Task {
+    name: String,
+    kind: String,
+    labels: Vec<Py<PyAny>>,
 }
 
 #[derive(FromPyObject)]
@@ -125,19 +135,19 @@ impl PyCompiler {
 impl PyCompiler {
     #[new]
     fn new(
-        tasks: Vec<(String, String, usize)>,
+        tasks: Vec<Task>,
         features: FeatureSettings,
         lexicon: Option<PyRef<PyLexicon>>,
         kb: Option<PyRef<PyKnowledgeBase>>,
         aliases: Vec<(u64, u32, Vec<u32>)>,
     ) -> PyResult<Self> {
-        let task = |(name, kind, labels): (String, String, usize)| {
+        let task = |Task { name, kind, labels }| {
             let kind = match kind.as_str() {
                 "antecedent" => Kind::Antecedent,
                 "candidate" => Kind::Candidate,
                 _ => Kind::Label,
             };
-            TaskSettings { name, kind, labels }
+            TaskSettings { name, kind, labels: labels.len() }
         };
         let settings = Settings {
             tasks: tasks.into_iter().map(task).collect(),
@@ -184,7 +194,7 @@ impl PyCompiler {
         &self,
         corpus: PyRef<PyCorpus>,
         task: usize,
-        first_pass: PyWeights,
+        first_pass: Option<PyWeights>,
         subsets: Vec<Vec<usize>>,
         training: Training,
         seed: u64,
@@ -192,58 +202,36 @@ impl PyCompiler {
     ) -> PyResult<Vec<PyWeights>> {
         self.require_task(&corpus, task)?;
         let (documents, settings) = (&corpus.documents, training.seeded(seed));
+        let first_pass = first_pass.as_ref().map(|table| &table.0);
         let tables = run(corpus.py(), threads, |pool| {
-            self.inner.fit(pool, documents, task, &first_pass.0, &subsets, settings)
+            self.inner.fit(pool, documents, task, first_pass, &subsets, settings)
         })?;
         Ok(tables.into_iter().map(PyWeights).collect())
     }
 
-    /// The seconds that each part of compiling the corpus takes on one thread.
-    fn profile(
-        &self,
-        corpus: PyRef<PyCorpus>,
-        classifiers: ClassifierTables,
-    ) -> PyResult<BTreeMap<&'static str, f64>> {
-        let (classifiers, mut seconds) = (classifiers.into(), BTreeMap::new());
-        self.inner.check(&classifiers).map_err(exception)?;
-        for own in &corpus.documents {
-            self.inner.profile(&own.document, &classifiers, &mut seconds);
-        }
-        Ok(seconds)
-    }
-
-    /// For every mention of every document: its head token, its form and its number.
-    fn describe(&self, corpus: PyRef<PyCorpus>) -> Vec<(u32, u8, u8)> {
-        let describe = |mention: &Mention| (mention.head, mention.form as u8, mention.number as u8);
-        let each = corpus.documents.iter().map(|own| self.inner.analyse(&own.document).mentions);
-        each.flat_map(|mentions| mentions.iter().map(describe).collect::<Vec<_>>()).collect()
-    }
-
-    /// Compiles each document with its own entry of `classifiers`. `numbers` says which training
-    /// document each is.
-    #[pyo3(signature = (corpus, classifiers, threads, numbers = Vec::new(), named = false))]
+    /// Compiles each document under its own list of sources, with the syntax and the mentions that
+    /// it has. `numbers` says which training document each is.
+    #[pyo3(signature = (corpus, each, threads, numbers = Vec::new()))]
     fn compile(
         &self,
         corpus: PyRef<PyCorpus>,
-        classifiers: Vec<ClassifierTables>,
+        each: Vec<Vec<AnySource>>,
         threads: usize,
         numbers: Vec<u32>,
-        named: bool,
     ) -> PyResult<PyBatch> {
-        let classifiers: Vec<Classifiers> = classifiers.into_iter().map(Into::into).collect();
-        classifiers.iter().try_for_each(|own| self.inner.check(own)).map_err(exception)?;
-        let documents = &corpus.documents;
+        let each = each.into_iter().map(|own| sources(own, &self.inner));
+        let (each, documents) = (each.collect::<PyResult<Vec<_>>>()?, &corpus.documents);
         let examples = run(corpus.py(), threads, |pool| {
-            pool.map(documents.len().min(classifiers.len()), |at| {
-                let analysis = self.inner.analyse(&documents[at].document);
-                let problem = self.inner.compile(
-                    &analysis,
-                    &classifiers[at],
-                    numbers.get(at).copied(),
-                    named,
-                );
-                let source = Some((self.inner.clone(), documents[at].document.clone()));
-                Ok(Example { source, ..Example::new(problem, documents[at].gold.clone()) })
+            pool.map(documents.len().min(each.len()), |at| {
+                let (Annotated { document, gold }, mut evidence) = (documents[at].clone(), vec![]);
+                for source in &each[at] {
+                    evidence.extend(source.read(&[&document], None, &Pool::inline())?);
+                }
+                let own = numbers.get(at).copied();
+                Ok(Example {
+                    gold,
+                    ..Example::compile(&self.inner, document, &mut evidence, own, false)?
+                })
             })
         })?;
         Ok(PyBatch { examples })

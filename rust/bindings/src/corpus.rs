@@ -6,12 +6,13 @@ use mtsp_core::Error;
 use mtsp_core::compile::{self, Annotated};
 use mtsp_core::document::{Document, Strings};
 use mtsp_core::problem::Gold;
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::runtime::exception;
 
-fn strings(items: &Bound<'_, PyAny>) -> PyResult<Strings> {
+fn strings(items: Bound<'_, PyAny>) -> PyResult<Strings> {
     let mut strings = Strings::default();
     for item in items.try_iter()? {
         strings.push(&item?.cast_into::<PyString>()?.to_string_lossy());
@@ -19,47 +20,31 @@ fn strings(items: &Bound<'_, PyAny>) -> PyResult<Strings> {
     Ok(strings)
 }
 
-/// `mtsp.model.view.View`.
-#[derive(FromPyObject)]
-struct View {
-    #[pyo3(from_py_with = strings)]
-    words: Strings,
-    sentence_starts: Vec<u32>,
-    paragraph_starts: Vec<u32>,
-    #[pyo3(from_py_with = strings)]
-    upos: Strings,
-    #[pyo3(from_py_with = strings)]
-    xpos: Strings,
-    #[pyo3(from_py_with = strings)]
-    morphology: Strings,
-    governors: Vec<i32>,
-    #[pyo3(from_py_with = strings)]
-    relations: Strings,
-    #[pyo3(from_py_with = strings)]
-    speakers: Strings,
-    #[pyo3(from_py_with = strings)]
-    addressees: Strings,
-    spans: Vec<(u32, u32)>,
-    span_probabilities: Vec<f32>,
+fn matrix(values: Bound<'_, PyAny>) -> PyResult<Vec<f32>> {
+    let values: Option<PyReadonlyArray2<f32>> = values.extract()?;
+    Ok(values.map_or(Vec::new(), |values| values.as_array().iter().copied().collect()))
 }
 
-impl From<View> for Document {
-    fn from(view: View) -> Self {
-        Self {
-            words: view.words,
-            sentence_starts: view.sentence_starts,
-            paragraph_starts: view.paragraph_starts,
-            upos: view.upos,
-            xpos: view.xpos,
-            morphology: view.morphology,
-            governors: view.governors,
-            relations: view.relations,
-            speakers: view.speakers,
-            addressees: view.addressees,
-            spans: view.spans,
-            span_probabilities: view.span_probabilities,
-        }
+/// The valid document of a `mtsp.model.feature_view.View`.
+pub fn document(view: &Bound<'_, PyAny>) -> PyResult<Document> {
+    let id = view.getattr("id")?;
+    let refusal =
+        |cause| exception(Error::Input(format!("the document {id:?} is inconsistent: {cause}")));
+    macro_rules! fields {
+        ($($($name:ident),+ => $read:expr;)+) => {{
+            let invalid = |name| refusal(format!("it has invalid {name}"));
+            Document { $($($name: view.getattr(stringify!($name)).and_then($read)
+                .map_err(|_| invalid(stringify!($name)))?,)+)+ }
+        }};
     }
+    let document = fields! {
+        words, upos, xpos, morphology, relations, speakers, addressees => strings;
+        sentence_starts, paragraph_starts, governors => |own| own.extract();
+        spans, span_probabilities, heads => |own| own.extract();
+        vectors => matrix;
+    };
+    document.validate().map_err(|error| refusal(error.to_string()))?;
+    Ok(document)
 }
 
 /// Documents, each with gold values for every task or for none.
@@ -93,10 +78,8 @@ impl PyCorpus {
         self.documents.len()
     }
 
-    #[pyo3(signature = (view, gold = Vec::new()))]
-    fn append(&mut self, view: View, gold: Vec<Vec<u32>>) -> PyResult<()> {
-        let document = Document::from(view);
-        document.validate().map_err(exception)?;
+    fn append(&mut self, view: &Bound<'_, PyAny>, gold: Vec<Vec<u32>>) -> PyResult<()> {
+        let document = document(view)?;
         if gold.iter().any(|values| values.len() != document.spans.len()) {
             return Err(exception(Error::Input(
                 "gold values and mentions differ in number".into(),

@@ -9,6 +9,7 @@ mod corpus;
 mod detect;
 mod kb;
 mod lexicon;
+mod pipeline;
 mod prune_and_score;
 mod pruning;
 mod runtime;
@@ -36,11 +37,18 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<trees::PyTrees>()?;
     module.add_class::<pruning::PyActions>()?;
     module.add_class::<prune_and_score::PyPolicy>()?;
+    module.add_class::<pipeline::PyPipeline>()?;
+    module.add_class::<pipeline::Columns>()?;
+    module.add_function(wrap_pyfunction!(pipeline::annotate, module)?)?;
+    module.add_function(wrap_pyfunction!(pruning::top, module)?)?;
+    module.add("FORMS", mtsp_core::features::english::FORMS)?;
+    module.add("PRONOUN_FORMS", mtsp_core::features::english::PRONOUN_FORMS)?;
+    module.add("NUMBERS", mtsp_core::features::mention::NUMBERS)?;
     module.add("NIL", mtsp_core::features::token::NONE)?;
     module.add("UNKNOWN", mtsp_core::problem::UNKNOWN)?;
 
     module.add("MAX_LABELS", mtsp_core::sparse::MAX_WIDTH)?;
-    module.add("FIRST_PASS_BITS", mtsp_core::compile::FIRST_PASS_BITS)?;
+    module.add("FIRST_PASS_BITS", mtsp_core::evidence::sparse::FIRST_PASS_BITS)?;
     module.add("SCORE_FLOOR", mtsp_core::compile::FLOOR)?;
     module.add("PADDING", mtsp_core::sparse::table_length(0) - 1)?;
     Ok(())

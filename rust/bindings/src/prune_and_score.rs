@@ -25,7 +25,7 @@ fn each<T: Send>(
 
 /// A pruner that keeps `b` actions, or all, and a scorer.
 #[pyclass(name = "Policy", module = "mtsp._core", frozen)]
-pub struct PyPolicy(Policy);
+pub struct PyPolicy(pub Policy);
 
 #[pymethods]
 impl PyPolicy {

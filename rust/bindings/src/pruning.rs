@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use mtsp_core::pruning::{Columns, Differences};
-use numpy::{PyArray1, PyReadonlyArray1};
+use mtsp_core::pruning::{self, Columns, Differences};
+use numpy::{AllowTypeChange, PyArray1, PyArrayLike1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::batch::{PyBatch, require};
@@ -19,6 +19,21 @@ fn arrays<T: numpy::Element>(py: Python<'_>, all: Vec<Vec<T>>) -> Arrays<'_, T> 
     all.into_iter().map(|own| PyArray1::from_vec(py, own)).collect()
 }
 
+/// The column of each of the weight indices that a ranker sees.
+pub fn columns(indices: Vec<u32>) -> PyResult<Columns> {
+    require(indices.len() <= u16::MAX.into(), "a ranker has too many columns")?;
+    Ok(indices.into_iter().zip(0..=u16::MAX).collect())
+}
+
+/// See [`pruning::top`].
+#[pyfunction]
+pub fn top<'py>(
+    scores: PyArrayLike1<'py, f32, AllowTypeChange>,
+    alpha: f64,
+) -> Bound<'py, PyArray1<bool>> {
+    PyArray1::from_vec(scores.py(), pruning::top(&scores.as_array().to_vec(), alpha))
+}
+
 /// Start states, with Ψ of each of their actions.
 #[pyclass(name = "Actions", module = "mtsp._core", frozen)]
 pub struct PyActions {
@@ -32,9 +47,7 @@ impl PyActions {
     /// `columns` are the weight indices of the features that a ranker sees.
     #[new]
     fn new(batch: PyRef<PyBatch>, columns: Vec<u32>, threads: usize) -> PyResult<Self> {
-        let width = columns.len();
-        require(width <= u16::MAX.into(), "a ranker has too many columns")?;
-        let columns: Columns = columns.into_iter().zip(0..=u16::MAX).collect();
+        let (width, columns) = (columns.len(), self::columns(columns)?);
         let features =
             batch.map(batch.py(), threads, |own, _| own.action_features(&columns, width))?;
         Ok(Self { batch: PyBatch { examples: batch.examples.clone() }, features, width })

@@ -66,12 +66,20 @@ impl Pool {
         count: usize,
         work: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        self.consume((0..count).collect(), work)
+    }
+
+    /// Calls `work` with each of `items`, and returns the results in that order.
+    pub fn consume<I: Send, T: Send>(
+        &self,
+        items: Vec<I>,
+        work: impl Fn(I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let checked = |item| self.check().and_then(|()| work(item));
         if self.threads.is_none() {
-            return (0..count).map(checked).collect();
+            return items.into_iter().map(checked).collect();
         }
-        let results =
-            self.install(|| (0..count).into_par_iter().with_max_len(1).map(checked).collect());
+        let results = self.install(|| items.into_par_iter().with_max_len(1).map(checked).collect());
         self.check().and(results)
     }
 }

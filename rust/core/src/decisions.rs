@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::example::{Example, Stage};
 use crate::problem::{Action, Kind, Tables};
+use crate::{Error, Result};
 
 /// The number of values that describe the support of one decision.
 pub const SUPPORT: usize = 6;
@@ -12,12 +13,52 @@ pub const SUPPORT: usize = 6;
 /// favours the first over the second.
 pub type Explanation = (u32, u32, Vec<(&'static str, f32)>);
 
+/// The tasks for which each kind of [`Columns`] is wanted.
+#[allow(missing_docs)]
+pub struct Wanted {
+    pub values: Vec<usize>,
+    pub support: Vec<usize>,
+    pub options: Option<usize>,
+}
+
+/// What an output says, with an item for each mention in each column.
+pub struct Columns {
+    /// For each wanted task: clusters, labels or entities.
+    pub values: Vec<Vec<u32>>,
+    /// For each wanted task, [`Example::support`].
+    pub support: Vec<Vec<[f32; SUPPORT]>>,
+    /// The value and the score of each option.
+    pub options: Vec<Vec<(u32, f32)>>,
+}
+
 fn odds(probability: f32) -> f32 {
     let probability = probability.clamp(1e-3, 1.0 - 1e-3);
     (probability / (1.0 - probability)).ln()
 }
 
 impl Example {
+    /// The wanted columns of its output.
+    pub fn columns(&self, wanted: &Wanted) -> Result<Columns> {
+        let (problem, mentions) = (&self.problem, || 0..self.problem.mentions());
+        let mut tasks = wanted.values.iter().chain(&wanted.support).chain(&wanted.options);
+        if tasks.any(|&task| task >= problem.tasks.len()) {
+            return Err(Error::Input("there is no such task".into()));
+        }
+        let values = |&task: &usize| match problem.tasks[task].kind {
+            Kind::Antecedent => problem.clusters(&self.output),
+            _ => mentions().map(|mention| problem.value(&self.output, mention, task)).collect(),
+        };
+        let options = |task: usize| {
+            let (own, scores) = (&problem.tasks[task], self.option_scores(task));
+            mentions().map(move |at| own.options(at).map(|o| (own.values[o], scores[o])).collect())
+        };
+        Ok(Columns {
+            values: wanted.values.iter().map(values).collect(),
+            support: wanted.support.iter().map(|&task| self.support(task)).collect(),
+            options: wanted.options.into_iter().flat_map(options).collect(),
+        })
+    }
+
     /// What an option amounts to. Antecedents in one cluster, or queries for one entity, are alike.
     fn outcome(&self, clusters: &[u32], mention: usize, task: usize, option: usize) -> u32 {
         let own = &self.problem.tasks[task];
@@ -141,6 +182,7 @@ impl Example {
             // A link's score sums over its queries, Prune-and-Score adds its trees to an
             // antecedent's, and very low scores are raised to a floor.
             let name = match own.kind {
+                _ if problem.blocks[block].features() == 0 => "network",
                 Kind::Antecedent => "rankers, and the floor",
                 _ => "other queries, and the floor",
             };

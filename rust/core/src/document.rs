@@ -1,46 +1,37 @@
 //! A document as flat arrays. It has no place for clusters, types or links, so that no feature
 //! can see the answers.
 
+pub use crate::strings::Strings;
+use crate::text::Segments;
 use crate::{Error, Result};
 
-/// Many strings in one buffer.
+/// Predicted layers, as in [`Document`].
 #[derive(Clone, Debug, Default)]
-pub struct Strings {
-    text: String,
-    ends: Vec<usize>,
+#[allow(missing_docs)]
+pub struct Syntax {
+    pub upos: Option<Strings>,
+    pub xpos: Option<Strings>,
+    pub governors: Option<Vec<i32>>,
+    pub relations: Option<Strings>,
 }
 
-impl Strings {
-    /// Appends a string.
-    pub fn push(&mut self, item: &str) {
-        self.text.push_str(item);
-        self.ends.push(self.text.len());
-    }
-
-    /// The number of strings.
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
-    }
-
-    /// The string at `at`, or the empty string past the end, so that an absent layer reads as blank.
-    #[inline]
-    pub fn get(&self, at: usize) -> &str {
-        let Some(&end) = self.ends.get(at) else { return "" };
-        &self.text[at.checked_sub(1).map_or(0, |before| self.ends[before])..end]
-    }
+/// Detected mentions, ordered by start, the longer first.
+#[derive(Clone, Debug, Default)]
+pub struct Mentions {
+    /// Their token ranges.
+    pub spans: Vec<(u32, u32)>,
+    /// Their head tokens, or none.
+    pub heads: Vec<u32>,
+    /// How likely each is to be a mention.
+    pub probabilities: Vec<f32>,
 }
 
-impl<S: AsRef<str>> FromIterator<S> for Strings {
-    fn from_iter<I: IntoIterator<Item = S>>(items: I) -> Self {
-        let mut strings = Self::default();
-        items.into_iter().for_each(|item| strings.push(item.as_ref()));
-        strings
-    }
+/// What a model adds to a document's words.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Annotation {
+    pub syntax: Option<Syntax>,
+    pub mentions: Option<Mentions>,
 }
 
 /// What features may see. A layer that the document lacks is empty.
@@ -70,9 +61,38 @@ pub struct Document {
     pub spans: Vec<(u32, u32)>,
     /// A detector's probability for each span.
     pub span_probabilities: Vec<f32>,
+    /// A detector's head token for each span.
+    pub heads: Vec<u32>,
+    /// An encoder's vector for each word, one after another.
+    pub vectors: Vec<f32>,
 }
 
 impl Document {
+    /// The words, sentences, paragraphs and speakers of a text.
+    pub fn of_text(text: &str, segments: &Segments) -> Self {
+        let narrow = |tokens: &[usize]| tokens.iter().map(|&token| token as u32).collect();
+        Self {
+            words: segments.words(text),
+            speakers: segments.speakers.iter().collect(),
+            sentence_starts: narrow(&segments.sentences),
+            paragraph_starts: narrow(&segments.paragraphs),
+            ..Self::default()
+        }
+    }
+
+    /// Replaces the layers and the mentions, where `annotation` has them.
+    pub fn annotate(&mut self, annotation: Annotation) -> Result<()> {
+        if let Some(Syntax { upos, xpos, governors, relations }) = annotation.syntax {
+            [self.upos, self.xpos, self.relations, self.morphology] =
+                [upos, xpos, relations, None].map(Option::unwrap_or_default);
+            self.governors = governors.unwrap_or_default();
+        }
+        if let Some(Mentions { spans, heads, probabilities }) = annotation.mentions {
+            (self.spans, self.heads, self.span_probabilities) = (spans, heads, probabilities);
+        }
+        self.validate()
+    }
+
     /// Checks everything that features index by.
     pub fn validate(&self) -> Result<()> {
         let tokens = self.words.len();
@@ -87,6 +107,7 @@ impl Document {
             ("speakers", self.speakers.len(), sentences),
             ("addressees", self.addressees.len(), sentences),
             ("span probabilities", self.span_probabilities.len(), self.spans.len()),
+            ("heads", self.heads.len(), self.spans.len()),
         ];
         for (name, found, expected) in layers {
             if found != expected && found != 0 {
@@ -94,10 +115,13 @@ impl Document {
             }
         }
         if !self.sentence_starts.is_sorted() || !self.paragraph_starts.is_sorted() {
-            return fail("sentences or paragraphs are out of order".into());
+            return fail("the sentence starts or paragraph starts are out of order".into());
         }
         if let Some(governor) = self.governors.iter().find(|&&g| g < -1 || g >= tokens as i32) {
             return fail(format!("the governor {governor} is outside the {tokens} tokens"));
+        }
+        if self.heads.iter().zip(&self.spans).any(|(head, span)| !(span.0..span.1).contains(head)) {
+            return fail("a head is outside its mention".into());
         }
         match self.spans.iter().find(|(start, end)| start >= end || *end as usize > tokens) {
             Some((start, end)) => {

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use crate::compile::Compiler;
 use crate::document::Document;
+use crate::evidence::Evidence;
 use crate::hash::Random;
 use crate::problem::{Costs, Gold, Loss, Output, Problem, Scope, Tables};
 use crate::search::{Settings, search};
-use crate::sparse::{Sparse, Weights};
+use crate::sparse::{Sparse, Weights, table_length};
+use crate::{Error, Result};
 
 /// The share of unchanged variables above which a cyclic schedule stops.
 const SETTLED: f64 = 0.95;
@@ -19,6 +21,15 @@ pub struct Stage {
     pub weights: Weights,
     /// The tasks.
     pub scope: Scope,
+}
+
+impl Stage {
+    /// Fails unless its table has the size that the problem addresses.
+    pub fn check(&self, example: &Example) -> Result<()> {
+        let fits = table_length(example.problem.layout.bits) == self.weights.len();
+        fits.then_some(())
+            .ok_or_else(|| Error::Model("a scoring function does not fit the settings".into()))
+    }
 }
 
 /// A problem, an output from which the next search starts, and the options that it may use.
@@ -45,6 +56,21 @@ impl Example {
         let (output, conditional) =
             (problem.classified(), vec![Arc::default(); problem.tasks.len()]);
         Self { problem: Arc::new(problem), gold, output, allowed: None, conditional, source: None }
+    }
+
+    /// The same for a document, without gold. See [`Compiler::compile`].
+    pub fn compile(
+        compiler: &Arc<Compiler>,
+        document: Arc<Document>,
+        evidence: &mut [Box<dyn Evidence + '_>],
+        own: Option<u32>,
+        named: bool,
+    ) -> Result<Self> {
+        let problem = compiler.compile(&document, evidence, own, named)?;
+        Ok(Self {
+            source: Some((compiler.clone(), document)),
+            ..Self::new(problem, Arc::default())
+        })
     }
 
     /// The same problem at another output.

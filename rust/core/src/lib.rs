@@ -13,6 +13,8 @@ pub mod lexicon;
 pub mod batch;
 pub mod conllu;
 
+pub mod strings;
+
 pub mod text;
 
 pub mod detect;
@@ -31,6 +33,8 @@ pub mod search;
 
 pub mod learn;
 
+pub mod evidence;
+
 pub mod compile;
 
 pub mod example;
@@ -42,5 +46,9 @@ pub mod trees;
 pub mod pruning;
 
 pub mod prune_and_score;
+
+pub mod schedule;
+
+pub mod pipeline;
 
 pub use error::{Error, Result};

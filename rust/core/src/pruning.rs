@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::Result;
 use crate::example::Example;
 use crate::problem::{Action, Costs, Output, Scope};
 use crate::trees::Trees;
@@ -41,6 +42,38 @@ impl Differences {
             score
         };
         (0..self.count()).map(score).collect()
+    }
+}
+
+/// Which actions are among the best `alpha` of them, rounded up. Of equals, the first are.
+pub fn top(scores: &[f32], alpha: f64) -> Vec<bool> {
+    // Without the rounding, 0.07 × 100 would count as more than 7.
+    let count = ((alpha * scores.len() as f64 * 1e6).round() / 1e6).ceil() as usize;
+    let (mut order, mut kept) = (Vec::from_iter(0..scores.len()), vec![false; scores.len()]);
+    if count < order.len() {
+        // Adding zero makes both zeros equal.
+        let by_score = |a: usize, b: usize| (scores[b] + 0.0).total_cmp(&(scores[a] + 0.0));
+        order.select_nth_unstable_by(count, |&a, &b| by_score(a, b).then(a.cmp(&b)));
+    }
+    order.iter().take(count).for_each(|&action| kept[action] = true);
+    kept
+}
+
+/// The paper's pruning function P, and the share α of a start state's actions that it keeps.
+#[allow(missing_docs)]
+pub struct Pruner {
+    pub columns: Columns,
+    pub trees: Arc<Trees>,
+    pub alpha: f64,
+}
+
+impl Pruner {
+    /// The same start state, with its pruned action set.
+    pub fn prune(&self, example: &Example) -> Result<Example> {
+        let width = self.columns.values().max().map_or(0, |&last| usize::from(last) + 1);
+        self.trees.require_width(width)?;
+        let scores = example.action_features(&self.columns, width).scores(&self.trees);
+        Ok(example.pruned(&top(&scores, self.alpha)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,6 @@ class Lessons(NamedTuple):
 
     batch: _core.Batch
     prepared: Sequence[Prepared]
-    described: Sequence[Any]
     gold: Sequence[Sequence[Sequence[int]]]
     """By document and task, the right value of each mention."""
 
@@ -130,7 +129,7 @@ def train_rescorer(
 
     with one_blas_thread():
         white = Whitening(**checkpoints.get(f"{key} whitening", whiten).arrays)
-        questions, networks = list(reader(white, lessons.prepared, lessons.described, batch)), []
+        questions, networks = list(reader(white, lessons.prepared, batch)), []
         for at, task in enumerate(tasks):
             progress(Step("networks", f"{task.name}, with {folds} folds", at, len(tasks)))
             arrays = checkpoints.get(f"{key} networks {at}", partial(fit_all, at)).arrays

@@ -12,8 +12,6 @@ from mtsp.model import encoder
 from mtsp.model.encoder import Encoded, Vectors
 from mtsp.model.format1.network import Choices, Flags, Floats, Places
 
-_FORMS, _NUMBERS, _PRONOUNS = 20, 4, 10
-"""How many forms and numbers the core tells apart. The first forms are the pronouns."""
 _DISTANCES = (1, 2, 3, 4, 6, 9, 16, 32, 64)
 _ROWS = 256
 """The mentions that are held at full precision at one time."""
@@ -124,7 +122,7 @@ def _flat(vectors: Vectors, size: int) -> Vectors:
 def mentions(
     document: Document, vectors: Vectors, described: Places, whitening: Whitening
 ) -> Mentions:
-    """`described` has the rows of `Compiler.describe`."""
+    """`described` has the rows of `Batch.describe`."""
     heads, forms, numbers = described.T
     spans = np.array([(m.start, m.end) for m in document.mentions], np.intp).reshape(-1, 2)
     beside = np.clip(spans - np.array([1, 0], np.intp), 0, len(vectors) - 1)
@@ -139,11 +137,11 @@ def mentions(
     return Mentions(
         whitening(np.stack([vectors[heads], encoder.means(vectors, *spans.T)], axis=1)),
         half(vectors[beside]),
-        4 * _columns(_one_of(forms, _FORMS), _one_of(numbers, _NUMBERS), lengths),
+        4 * _columns(_one_of(forms, _core.FORMS), _one_of(numbers, _core.NUMBERS), lengths),
         heads,
         spans,
         np.searchsorted(document.sentence_starts, heads, "right"),
-        forms < _PRONOUNS,
+        forms < _core.PRONOUN_FORMS,
         np.array(spellings, np.intp).reshape(-1, 2),
     )
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from mtsp import _core
 from mtsp.config import Network
 from mtsp.model.core_types import Stage, Task
-from mtsp.model.encoder import Encoder, Vectors
+from mtsp.model.encoder import Encoded, Encoder, Vectors
 from mtsp.model.format1 import features
 from mtsp.model.format1.features import Options, Question, Whitening
 from mtsp.model.format1.network import NAMES, Floats, Parameters, corrected
@@ -45,22 +46,6 @@ def entity_texts(kb: _core.KnowledgeBase, entities: Sequence[int]) -> list[tuple
     return [(own["name"], own["description"] or ", ".join(own["types"])) for own in entries]
 
 
-class Descriptions:
-    """The vectors of a knowledge base's entities, made when they are first asked for."""
-
-    def __init__(self, encoder: Encoder, kb: _core.KnowledgeBase | None, pieces: int) -> None:
-        self._encoder, self._kb, self._pieces = encoder, kb, pieces
-        self._kept: dict[int, Vectors] = {}
-
-    def __call__(self, entities: list[int], threads: int) -> Vectors:
-        kept = self._kept = self._kept if len(self._kept) < _KEPT_ENTITIES else {}
-        if (new := [entity for entity in entities if entity not in kept]) and self._kb is not None:
-            vectors = self._encoder.summarise(entity_texts(self._kb, new), self._pieces, threads)
-            kept.update(zip(new, vectors, strict=True))
-        rows = np.array([kept[entity] for entity in entities], np.float16)
-        return rows.reshape(-1, 2, self._encoder.width)
-
-
 class Reader(NamedTuple):
     """Turns compiled documents into the questions of each task."""
 
@@ -71,14 +56,13 @@ class Reader(NamedTuple):
     describe: Callable[[list[int]], Vectors]
 
     def __call__(
-        self,
-        whitening: Whitening,
-        prepared: Sequence[Prepared],
-        described: Sequence[Any],
-        batch: _core.Batch,
+        self, whitening: Whitening, prepared: Sequence[Prepared], batch: _core.Batch
     ) -> Iterator[list[Question]]:
-        """For each document, one for each task. `described` is from `Compiler.describe`."""
-        rows, size = np.array(described, np.intp).reshape(-1, 3), self.settings.pair_dimensions
+        """For each document, one for each task."""
+        rows, size = (
+            np.array(batch.describe(), np.intp).reshape(-1, 3),
+            self.settings.pair_dimensions,
+        )
         for at, (document, _, encoded) in enumerate(prepared):
             assert encoded is not None
             own, rows = np.split(rows, [len(document.mentions)])
@@ -151,14 +135,10 @@ class Rescorer(NamedTuple):
     """For each task, one that was trained without each fold."""
 
     def __call__(
-        self,
-        reader: Reader,
-        prepared: Sequence[Prepared],
-        described: Sequence[Any],
-        batch: _core.Batch,
+        self, reader: Reader, prepared: Sequence[Prepared], batch: _core.Batch
     ) -> _core.Batch:
         """Unseen documents under the mean of each task's networks."""
-        questions = reader(self.whitening, prepared, described, batch)
+        questions = reader(self.whitening, prepared, batch)
         with one_blas_thread():
             return rescored(batch, reader.tasks, questions, [self.networks] * len(batch))
 
@@ -184,3 +164,45 @@ class Rescorer(NamedTuple):
             for task, count in enumerate(description["networks"])
         )
         return cls(Whitening(array("whitening.mean"), array("whitening.matrix")), tuple(networks))
+
+
+class Rescoring:
+    """A rescorer at work. Its encoder is loaded at the first prediction, so that a model can
+    be inspected without the extra.
+    """
+
+    def __init__(
+        self,
+        rescorer: Rescorer,
+        settings: Network,
+        tasks: Sequence[Task],
+        kb: _core.KnowledgeBase | None,
+        load: Callable[[], Encoder],
+    ) -> None:
+        self._rescorer, self._settings, self._tasks, self._kb = rescorer, settings, tasks, kb
+        self._load, self._lock = cache(load), threading.Lock()
+        self._kept: dict[int, Vectors] = {}
+
+    def _loaded(self) -> Encoder:
+        with self._lock:
+            return self._load()
+
+    def encode(self, texts: Sequence[Sequence[str]], threads: int) -> list[Encoded]:
+        """What the encoder makes of each list of words."""
+        return self._loaded().encode(texts, threads)
+
+    def _describe(self, entities: list[int], threads: int) -> Vectors:
+        """The vectors of entities, made when they are first asked for."""
+        encoder, pieces = self._loaded(), self._settings.description
+        kept = self._kept = self._kept if len(self._kept) < _KEPT_ENTITIES else {}
+        if (new := [entity for entity in entities if entity not in kept]) and self._kb is not None:
+            vectors = encoder.summarise(entity_texts(self._kb, new), pieces, threads)
+            kept.update(zip(new, vectors, strict=True))
+        return np.array([kept[own] for own in entities], np.float16).reshape(-1, 2, encoder.width)
+
+    def __call__(
+        self, prepared: Sequence[Prepared], batch: _core.Batch, threads: int
+    ) -> _core.Batch:
+        describe = partial(self._describe, threads=threads)
+        reader = Reader(self._tasks, self._settings, self._loaded().heads, describe)
+        return self._rescorer(reader, prepared, batch)

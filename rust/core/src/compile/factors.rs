@@ -2,11 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::TaskSettings;
 use crate::features::entity::{self, Entities, RELATIONS, Relation};
 use crate::features::token::NONE;
 use crate::features::{Analysis, Choices, Group, inter};
-use crate::problem::{Edge, Ends, Kind, Local, Problem};
+use crate::problem::{Edge, Ends, Kind, Local, Problem, TaskSettings};
 use crate::sparse::Rows;
 
 /// One task's options, and for a candidate task what coreference says of each.
@@ -58,7 +57,7 @@ pub fn join(
     tasks: &[TaskSettings],
     options: &[Options],
     mut entities: Option<&mut Entities>,
-    classifier: impl Fn(usize) -> Choices,
+    classifier: impl Fn(usize) -> Option<Choices>,
 ) {
     let layout = problem.layout;
     for (label, own) in tasks.iter().enumerate().filter(|(_, task)| task.kind == Kind::Label) {
@@ -71,7 +70,7 @@ pub fn join(
                 }
                 (Kind::Candidate, Some(entities)) => inter::label_with_link(
                     analysis,
-                    inter::NounLabels::new(classifier(label)),
+                    (own.labels, classifier(label)),
                     (choices, supports),
                     entities,
                     layout,

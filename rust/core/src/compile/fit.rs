@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Compiler, FIRST_PASS_BITS};
+use super::Compiler;
 use crate::batch::Pool;
 use crate::document::Document;
+use crate::evidence::Question;
+use crate::evidence::sparse::{self, FIRST_PASS_BITS};
+use crate::features::entity::Entities;
 use crate::features::queries::Queries;
-use crate::features::{Analysis, Choices, Groups, antecedents};
+use crate::features::{Analysis, Choices, Groups, antecedents, label, link};
 use crate::learn::classifier::{self, Lesson, Settings};
-use crate::problem::{Costs, Gold, UNKNOWN};
+use crate::problem::{Costs, Gold, Kind, UNKNOWN};
 use crate::sparse::Weights;
-use crate::{Result, hash};
+use crate::{Error, Result, hash};
 
 /// A document, and beside it its right answers, if it has any.
 #[derive(Clone)]
@@ -40,6 +43,29 @@ pub fn training_aliases(corpus: &[Annotated], task: usize) -> BTreeMap<(u64, u32
 }
 
 impl Compiler {
+    /// A task's options, with the features that its classifier sees.
+    pub(super) fn features(
+        &self,
+        analysis: &Analysis,
+        task: usize,
+        first_pass: Option<&Weights>,
+        own: Option<u32>,
+    ) -> Result<Choices> {
+        let question = Question { analysis, settings: &self.settings, task, named: false };
+        let choices = question.choices();
+        Ok(match (self.settings.tasks[task].kind, first_pass, self.kb.as_deref()) {
+            (Kind::Label, ..) => label::choices(analysis, choices),
+            (Kind::Antecedent, Some(weights), _) => sparse::shortlists(&question, weights, choices),
+            (Kind::Candidate, _, Some(kb)) => {
+                let retrieved = self.retrieve(analysis, kb, own);
+                link::choices(analysis, &retrieved, &mut Entities::new(kb, analysis), choices)
+            }
+            _ => {
+                return Err(Error::Input("the task needs a first pass or a knowledge base".into()));
+            }
+        })
+    }
+
     fn lesson(&self, choices: Choices, gold: &Gold, task: usize) -> Lesson {
         let kind = self.settings.tasks[task].kind;
         let costs =
@@ -57,7 +83,8 @@ impl Compiler {
     ) -> Result<Weights> {
         let lessons = pool.map(corpus.len(), |at| {
             let analysis = self.analyse(&corpus[at].document);
-            let choices = antecedents::choices(&analysis, self.settings.window, self.first_pass());
+            let choices =
+                antecedents::choices(&analysis, self.settings.window, sparse::first_pass());
             Ok(self.lesson(choices, &corpus[at].gold, task))
         })?;
         classifier::train(pool, &Vec::from_iter(&lessons), FIRST_PASS_BITS, settings).map(Arc::new)
@@ -69,18 +96,14 @@ impl Compiler {
         pool: &Pool,
         corpus: &[Annotated],
         task: usize,
-        first_pass: &Weights,
+        first_pass: Option<&Weights>,
         subsets: &[Vec<usize>],
         settings: Settings,
     ) -> Result<Vec<Weights>> {
         let lessons = pool.map(corpus.len(), |at| {
             let analysis = self.analyse(&corpus[at].document);
-            let mut context = self.context(&analysis, first_pass, Some(at as u32));
-            Ok(self.lesson(
-                self.choices(&mut context, task, self.empty(task, false)),
-                &corpus[at].gold,
-                task,
-            ))
+            let choices = self.features(&analysis, task, first_pass, Some(at as u32))?;
+            Ok(self.lesson(choices, &corpus[at].gold, task))
         })?;
         pool.map(subsets.len(), |subset| {
             let own: Vec<&Lesson> =

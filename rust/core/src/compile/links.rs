@@ -1,5 +1,7 @@
-//! Chooses the link candidates that the search sees, from those that the classifier scored.
+//! Chooses the link candidates that the search sees, from those that the sources scored.
 
+use super::FLOOR;
+use crate::evidence::Question;
 use crate::features::Choices;
 use crate::features::inter::Support;
 use crate::features::token::NONE;
@@ -38,6 +40,24 @@ fn own(scored: &Choices, mention: usize, limit: usize, by_query: bool) -> Vec<Fo
     kept.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     kept.retain(|found| found.probability > UNLIKELY);
     kept.truncate(limit);
+    kept
+}
+
+/// The likeliest candidates by any source, with the leading one's probabilities.
+fn shortlist(
+    leader: &Choices,
+    others: &[Choices],
+    mention: usize,
+    question: &Question,
+) -> Vec<Found> {
+    let (limit, by_query) = (question.settings.links, question.settings.features);
+    let mut kept = own(leader, mention, limit, by_query);
+    for found in others.iter().flat_map(|other| own(other, mention, limit, false)) {
+        if kept.iter().all(|other| other.entity != found.entity) {
+            let probability = leader.probability(mention, found.entity).unwrap_or(0.0);
+            kept.push(Found { probability: probability.max(FLOOR.exp()), ..found });
+        }
+    }
     kept
 }
 
@@ -98,24 +118,21 @@ fn spread(own: &[Vec<Found>], antecedents: &Choices) -> Vec<Beliefs> {
 ///
 /// Pronouns and most common nouns have no useful alias, so they inherit the candidates of the
 /// mentions that they could corefer with. To the classifier such a candidate is as likely as NIL:
-/// only the factors along left links can tell them apart. With `rows`, the options keep the
-/// classifier's features.
+/// only the factors along left links can tell them apart.
 pub fn select(
     scored: &Choices,
+    others: &[Choices],
     antecedents: Option<&Choices>,
-    limit: usize,
-    by_query: bool,
-    rows: bool,
-    empty: Choices,
+    question: &Question,
 ) -> (Choices, Vec<Support>) {
     let own: Vec<_> =
-        (0..scored.mentions()).map(|mention| own(scored, mention, limit, by_query)).collect();
+        (0..scored.mentions()).map(|at| shortlist(scored, others, at, question)).collect();
     let beliefs = antecedents.map(|antecedents| spread(&own, antecedents)).unwrap_or_default();
-    let (mut choices, mut supports) = (empty, Vec::new());
+    let (mut choices, mut supports) = (question.choices(), Vec::new());
     for (mention, own) in own.iter().enumerate() {
         let nil = scored.starts[mention];
         let mut push = |entity: u32, like: usize, score: f32| {
-            if rows {
+            if question.keeps_rows() {
                 choices.rows.extend(&scored.rows, like);
             }
             choices.end_option(entity);

@@ -1,4 +1,8 @@
-//! Turns a document into a [`Problem`], and trains the classifiers that this takes.
+//! Turns a document and the evidence on it into a [`Problem`], and trains the sparse classifiers.
+//!
+//! A task's options are the union of what the sources propose. The first source that answers leads:
+//! its log-probabilities make the start state, and count in full from the start of training. Those
+//! of each later one are a further term, whose weight starts at zero.
 
 mod factors;
 mod fit;
@@ -13,64 +17,17 @@ pub use fit::{Annotated, training_aliases};
 pub use stacked::FLOOR;
 
 use crate::document::Document;
+use crate::evidence::{Evidence, Question};
 use crate::features::aliases::Aliases;
 use crate::features::entity::Entities;
-use crate::features::link::Table;
+use crate::features::link::{Retrieved, Table};
 use crate::features::token::NONE;
-use crate::features::{Analysis, Choices, Group, Groups, antecedents, coref, inter, label, link};
+use crate::features::{Analysis, Choices, Group, inter};
 use crate::kb::KnowledgeBase;
 use crate::lexicon::Lexicon;
-use crate::problem::{Kind, MAX_TASKS, Problem, Task};
-use crate::sparse::{Layout, MAX_WIDTH, Weights, table_length};
+use crate::problem::{Kind, MAX_TASKS, Problem, Settings, Task, TaskSettings};
+use crate::sparse::{Layout, MAX_WIDTH};
 use crate::{Error, Result};
-
-/// The bits of the first pass's table, which has few features and should stay in the cache.
-pub const FIRST_PASS_BITS: u32 = 17;
-
-/// One task.
-#[derive(Clone, Debug)]
-pub struct TaskSettings {
-    /// Its name, which salts its features.
-    pub name: String,
-    /// What its values are.
-    pub kind: Kind,
-    /// The number of labels of a label task.
-    pub labels: usize,
-}
-
-/// Everything that decides what a problem looks like.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The tasks. The weight at a task's place scales its classifier's log-probabilities.
-    pub tasks: Vec<TaskSettings>,
-    /// The groups of templates in use.
-    pub groups: Groups,
-    /// The bits of a classifier's table.
-    pub bits: u32,
-    /// The bits of a scoring function's table, which equal `bits` if `features` is set.
-    pub scoring_bits: u32,
-    /// How many recent mentions the first pass looks at.
-    pub window: usize,
-    /// How many antecedents it keeps.
-    pub antecedents: usize,
-    /// The paper's L: how many pairs of query and entity a mention retrieves.
-    pub candidates: usize,
-    /// How many of them the search sees.
-    pub links: usize,
-    /// Whether the classifiers' log-probabilities are features of the scoring function.
-    pub scores: bool,
-    /// Whether the classifiers' own features are.
-    pub features: bool,
-}
-
-/// The i.i.d. classifiers.
-#[derive(Clone, Debug, Default)]
-pub struct Classifiers {
-    /// The first pass over antecedents.
-    pub first_pass: Weights,
-    /// One for each task.
-    pub tasks: Vec<Weights>,
-}
 
 /// Settings, with the resources that features read.
 pub struct Compiler {
@@ -115,103 +72,71 @@ impl Compiler {
         &self.settings
     }
 
-    /// Fails unless the tables have the sizes that the settings call for.
-    pub fn check(&self, classifiers: &Classifiers) -> Result<()> {
-        let fits = classifiers.first_pass.len() == table_length(FIRST_PASS_BITS)
-            && classifiers.tasks.len() == self.settings.tasks.len()
-            && classifiers
-                .tasks
-                .iter()
-                .all(|table| table.len() == table_length(self.settings.bits));
-        fits.then_some(())
-            .ok_or_else(|| Error::Model("the classifiers do not fit the settings".into()))
-    }
-
     /// The analysis that every feature reads.
     pub fn analyse<'a>(&'a self, document: &'a Document) -> Analysis<'a> {
         Analysis::new(document, self.settings.groups, self.lexicon.as_deref())
     }
 
-    fn first_pass(&self) -> Choices {
-        Choices::new(Layout { bits: FIRST_PASS_BITS, named: false, salt: 0 }, 1)
+    /// The candidates of a document. `own` is its number if it is a training document.
+    fn retrieve(&self, analysis: &Analysis, kb: &KnowledgeBase, own: Option<u32>) -> Retrieved {
+        let table = Table { kb, aliases: &self.aliases, own };
+        Retrieved::new(analysis, table, self.settings.candidates)
     }
 
-    fn empty(&self, task: usize, named: bool) -> Choices {
-        let own = &self.settings.tasks[task];
-        let layout = Layout { bits: self.settings.bits, named, salt: 0 }.of_task(&own.name);
-        Choices::new(layout, if own.kind == Kind::Label { own.labels } else { 1 })
-    }
-
-    /// Fills `choices` with a task's options, as its classifier sees them.
-    fn choices(&self, context: &mut Context, task: usize, mut choices: Choices) -> Choices {
-        let Context { analysis, first_pass, own, .. } = *context;
-        match (self.settings.tasks[task].kind, context.entities.as_mut()) {
-            (Kind::Antecedent, _) => {
-                let all = antecedents::choices(
-                    analysis,
-                    self.settings.window,
-                    self.first_pass().scored(first_pass, false),
-                );
-                coref::choices(
-                    analysis,
-                    &antecedents::keep(&all, self.settings.antecedents),
-                    choices,
-                )
-            }
-            (Kind::Label, _) => label::choices(analysis, choices),
+    /// The answer of each source that has one, the leading one first.
+    fn ask(
+        &self,
+        question: &Question,
+        evidence: &mut [Box<dyn Evidence + '_>],
+        entities: Option<&mut Entities>,
+        own: Option<u32>,
+    ) -> Result<Vec<Choices>> {
+        let (task, sources) = (&self.settings.tasks[question.task], evidence.iter_mut());
+        let answers: Vec<_> = match (task.kind, entities) {
+            (Kind::Antecedent, _) => sources.filter_map(|own| own.antecedents(question)).collect(),
+            (Kind::Label, _) => sources.filter_map(|own| own.labels(question)).collect(),
             (Kind::Candidate, Some(entities)) => {
-                let table = Table { kb: entities.kb, aliases: &self.aliases, own };
-                link::choices(analysis, table, entities, self.settings.candidates, choices)
+                let retrieved = self.retrieve(question.analysis, entities.kb, own);
+                sources.filter_map(|own| own.candidates(question, &retrieved, entities)).collect()
             }
             (Kind::Candidate, None) => {
-                for _ in &analysis.mentions {
-                    choices.end_option(NONE);
-                    choices.end_mention();
-                }
-                choices
+                let mut nil = question.choices();
+                question.analysis.mentions.iter().for_each(|_| nil.push_mention([(NONE, 0.0)]));
+                vec![nil]
             }
+        };
+        if answers.is_empty() {
+            return Err(Error::Model(format!("no part of the model scores {}", task.name)));
         }
-    }
-
-    fn context<'a>(
-        &'a self,
-        analysis: &'a Analysis,
-        first_pass: &'a Weights,
-        own: Option<u32>,
-    ) -> Context<'a> {
-        let entities = self.kb.as_deref().map(|kb| Entities::new(kb, analysis));
-        Context { analysis, first_pass, own, entities }
+        Ok(answers)
     }
 
     /// The problem of a document. `own` is its number if it is a training document, and `named`
-    /// keeps what it takes to explain a decision. `classifiers` have passed [`Compiler::check`].
+    /// keeps what it takes to explain a decision.
     pub fn compile(
         &self,
-        analysis: &Analysis,
-        classifiers: &Classifiers,
+        document: &Document,
+        evidence: &mut [Box<dyn Evidence + '_>],
         own: Option<u32>,
         named: bool,
-    ) -> Problem {
-        let settings = &self.settings;
-        let keeps_rows = settings.features || named;
-        let mut context = self.context(analysis, &classifiers.first_pass, own);
-        let mut options: Vec<factors::Options> = Vec::new();
-        for (task, weights) in classifiers.tasks.iter().enumerate() {
-            let empty = self.empty(task, named).scored(weights, keeps_rows);
-            options.push((self.choices(&mut context, task, empty), Vec::new()));
+    ) -> Result<Problem> {
+        let (analysis, settings) = (&self.analyse(document), &self.settings);
+        let question = |task| Question { analysis, settings, task, named };
+        let keeps_rows = question(0).keeps_rows();
+        let mut entities = self.kb.as_deref().map(|kb| Entities::new(kb, analysis));
+        let (mut options, mut answers) = (Vec::<factors::Options>::new(), Vec::new());
+        for (at, task) in settings.tasks.iter().enumerate() {
+            let mut all = self.ask(&question(at), evidence, entities.as_mut(), own)?;
+            let united = task.kind == Kind::Antecedent && all.len() > 1;
+            let choices = if united { stacked::union(&all, &question(at)) } else { all.remove(0) };
+            options.push((choices, Vec::new()));
+            answers.push(all);
         }
         let of_kind = |kind| settings.tasks.iter().position(|task| task.kind == kind);
         let antecedent = of_kind(Kind::Antecedent);
         if let Some(task) = of_kind(Kind::Candidate) {
             let (scored, antecedents) = (&options[task].0, antecedent.map(|task| &options[task].0));
-            options[task] = links::select(
-                scored,
-                antecedents,
-                settings.links,
-                settings.features,
-                keeps_rows,
-                self.empty(task, named),
-            );
+            options[task] = links::select(scored, &answers[task], antecedents, &question(task));
         }
 
         let clustered = analysis.mentions.iter().filter(|_| settings.groups.has(Group::Clusters));
@@ -225,15 +150,12 @@ impl Compiler {
             members: clustered.map(Into::into).collect(),
             layout: Layout { bits: settings.scoring_bits, named, salt: 0 },
         };
-        let classifier = |task| self.empty(task, false).scored(&classifiers.tasks[task], false);
-        factors::join(
-            &mut problem,
-            analysis,
-            &settings.tasks,
-            &options,
-            context.entities.as_mut(),
-            classifier,
-        );
+        let classifier = |task| {
+            let weights = evidence.iter().find_map(|own| own.noun_classifier(task))?;
+            Some(Question { named: false, ..question(task) }.choices().scored(weights, false))
+        };
+        let tasks = &settings.tasks;
+        factors::join(&mut problem, analysis, tasks, &options, entities.as_mut(), classifier);
         for (at, (own, (choices, supports))) in settings.tasks.iter().zip(options).enumerate() {
             let layout = problem.layout.of_task(&own.name);
             let mut unary = vec![problem.push_block(match own.kind {
@@ -248,16 +170,12 @@ impl Compiler {
             task.stacked =
                 settings.scores.then(|| problem.push_block(stacked::rows(&task, at, layout)));
             task.unary.extend(task.stacked);
+            if !answers[at].is_empty() {
+                let rows = stacked::further_rows(&task, &answers[at], layout);
+                task.unary.push(problem.push_block(rows));
+            }
             problem.tasks.push(task);
         }
-        problem
+        Ok(problem)
     }
-}
-
-/// What the features of one document share.
-struct Context<'a> {
-    analysis: &'a Analysis<'a>,
-    first_pass: &'a Weights,
-    own: Option<u32>,
-    entities: Option<Entities<'a>>,
 }

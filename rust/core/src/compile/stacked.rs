@@ -1,7 +1,9 @@
-//! A classifier's log-probabilities as features of the scoring function.
+//! The sources' log-probabilities as features of the scoring function.
 
+use crate::evidence::Question;
+use crate::features::Choices;
 use crate::problem::{Kind, MAX_TASKS, Problem, Task, best};
-use crate::sparse::{Layout, Rows};
+use crate::sparse::{Layout, Rows, feature, key};
 
 /// A log-probability below this says no more than this.
 pub const FLOOR: f32 = -12.0;
@@ -43,6 +45,53 @@ pub fn rows(task: &Task, place: usize, layout: Layout) -> Rows {
             rows.add_at("other antecedents in the cluster", MAX_TASKS as u32, pooled - score);
         }
         rows.end();
+    }
+    rows
+}
+
+/// The antecedents that any of `answers` proposes, under the first one's log-probabilities.
+pub fn union(answers: &[Choices], question: &Question) -> Choices {
+    let (leader, mut all) = (&answers[0], question.choices());
+    for mention in 0..leader.mentions() {
+        for option in leader.options(mention) {
+            if question.keeps_rows() {
+                all.rows.extend(&leader.rows, option);
+            }
+            all.end_option(leader.values[option]);
+            all.scores.push(leader.scores[option]);
+        }
+        for &value in answers[1..].iter().flat_map(|own| &own.values[own.options(mention)]) {
+            if !all.values[all.starts[mention]..].contains(&value) {
+                all.end_option(value);
+                all.scores.push(FLOOR);
+            }
+        }
+        all.end_mention();
+    }
+    all
+}
+
+/// A row for each option, with a term for each of `answers`. An antecedent that a source did not
+/// propose has a learned score, and a candidate that a mention inherits has that of NIL.
+pub fn further_rows(task: &Task, answers: &[Choices], layout: Layout) -> Rows {
+    let mut rows = Rows::new(layout, 1);
+    for mention in 0..task.starts.len() - 1 {
+        for &value in &task.values[task.options(mention)] {
+            for (source, answer) in answers.iter().enumerate() {
+                let score = match answer.probability(mention, value) {
+                    // The leader's antecedents are among these, and have their term already.
+                    Some(_) if source == 0 && task.kind == Kind::Antecedent => continue,
+                    Some(probability) => probability.ln(),
+                    None if task.kind == Kind::Candidate => answer.scores[answer.starts[mention]],
+                    None => {
+                        feature!(rows, "not proposed", source);
+                        continue;
+                    }
+                };
+                rows.add_real("further source", key!("further source", source), score.max(FLOOR));
+            }
+            rows.end();
+        }
     }
     rows
 }

@@ -91,7 +91,7 @@ impl Analysis {
 /// A detector as flat arrays, which each kind of detector lays out in its own way.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Weights {
-    /// What says where a weight is.
+    /// The hash of each feature that has weights.
     pub keys: Vec<u64>,
     /// Weights rounded to eight bits.
     pub values: Vec<i8>,
@@ -100,7 +100,7 @@ pub struct Weights {
 }
 
 /// How to train a detector.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Plan {
     /// The number of universal tags, of specific tags and of relations; 0 where there are none.
     pub classes: [usize; 3],
@@ -124,21 +124,12 @@ enum Kind {
 /// A trained tagger, parser and mention detector.
 pub struct Detector {
     kind: Kind,
-    width: usize,
+    /// The length of the vectors that it reads.
+    pub width: usize,
 }
 
 fn damaged() -> Error {
     Error::Model("the detector's weights do not fit its description".into())
-}
-
-fn check_width<'a>(mut texts: impl Iterator<Item = &'a Text>, width: usize) -> Result<()> {
-    match texts.find(|text| text.width != width) {
-        Some(text) => Err(Error::Input(format!(
-            "the detector reads vectors of length {width}, and these have length {}",
-            text.width
-        ))),
-        None => Ok(()),
-    }
 }
 
 /// The units of work: runs of sentences, so that one book keeps every thread busy.
@@ -160,7 +151,6 @@ impl Detector {
             let cause = format!("a detector takes {MOST} tags, relations or dimensions at most");
             return Err(Error::Input(cause));
         }
-        check_width(examples.iter().map(|example| &example.text), width)?;
         let (kind, analyses) = if width == 0 {
             let (detector, analyses) = linear::train(examples, lexicon, plan, pool)?;
             (Kind::Linear(detector), analyses)
@@ -194,7 +184,7 @@ impl Detector {
     }
 
     /// Analyses each text, with the mentions whose probability is at least `threshold`.
-    /// `lexicon` must be the one that the detector was trained with.
+    /// `lexicon` and the width of the vectors must be those that the detector was trained with.
     pub fn annotate(
         &self,
         texts: &[Text],
@@ -202,7 +192,6 @@ impl Detector {
         threshold: f32,
         pool: &Pool,
     ) -> Result<Vec<Analysis>> {
-        check_width(texts.iter(), self.width)?;
         let words = pool.map(texts.len(), |at| Ok(words::describe(&texts[at].words, lexicon)))?;
         let runs_of = |at: usize| runs(&texts[at].sentences).map(move |run| (at, run));
         let runs: Vec<_> = (0..texts.len()).flat_map(runs_of).collect();

@@ -46,6 +46,22 @@ impl Choices {
         self.end_mention();
     }
 
+    /// Adds a mention with the value and log-probability of each option, which have no features.
+    pub fn push_mention(&mut self, options: impl IntoIterator<Item = (u32, f32)>) {
+        for (value, score) in options {
+            self.values.push(value);
+            self.scores.push(score);
+        }
+        (self.rows.count()..self.values.len() / self.rows.width()).for_each(|_| self.rows.end());
+        self.starts.push(self.values.len());
+    }
+
+    /// The total probability of a mention's options with this value, if it has any.
+    pub fn probability(&self, mention: usize, value: u32) -> Option<f32> {
+        let options = self.options(mention).filter(|&option| self.values[option] == value);
+        options.map(|option| self.scores[option].exp()).reduce(|a, b| a + b)
+    }
+
     /// Closes the open mention.
     pub fn end_mention(&mut self) {
         let first = self.starts[self.mentions()];

@@ -28,6 +28,11 @@ pub enum Form {
     Clause,
 }
 
+/// The number of [`Form`]s.
+pub const FORMS: usize = Form::Clause as usize + 1;
+/// How many of the first ones are pronouns.
+pub const PRONOUN_FORMS: usize = Form::OtherPronoun as usize + 1;
+
 /// The form of a personal or demonstrative pronoun in lower case.
 pub fn pronoun(word: &str) -> Option<Form> {
     Some(match word {

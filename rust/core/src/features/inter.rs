@@ -223,17 +223,12 @@ pub fn label_with_label(
 ///
 /// It has seen far more nouns as mentions than any corpus has linked entities, so this carries over
 /// to the types and descriptions of another knowledge base.
-pub struct NounLabels {
+struct NounLabels {
     scored: Choices,
     places: FxHashMap<u64, usize>,
 }
 
 impl NounLabels {
-    /// `scored` is empty, and has the label task's classifier.
-    pub fn new(scored: Choices) -> Self {
-        Self { scored, places: FxHashMap::default() }
-    }
-
     /// The mean probability of each label.
     fn of(&mut self, analysis: &Analysis, nouns: &[u64]) -> Vec<f32> {
         let scored = &mut self.scored;
@@ -266,15 +261,16 @@ pub fn expect_entity_labels(labels: usize, layout: Layout, weights: &mut [f32]) 
     }
 }
 
-/// A label task with linking: a row for each candidate, over the labels.
+/// A label task with linking: a row for each candidate, over the labels. `classifier` is the label
+/// task's, with no options yet.
 pub fn label_with_link(
     analysis: &Analysis,
-    mut nouns: NounLabels,
+    (labels, classifier): (usize, Option<Choices>),
     (links, supports): (&Choices, &[Support]),
     entities: &mut Entities,
     layout: Layout,
 ) -> Rows {
-    let labels = nouns.scored.rows.width();
+    let mut nouns = classifier.map(|scored| NounLabels { scored, places: FxHashMap::default() });
     rows_of(layout, labels, options(analysis, links), |(mention, _, option), rows| {
         let (entity, kb) = (links.values[option], entities.kb);
         if entity == NONE {
@@ -291,7 +287,8 @@ pub fn label_with_link(
             .for_each(|class| feature!(rows, "ParentTypePair", hash::name(class)));
         let profile = entities.profile(entity);
         feature!(rows, "qualifier", profile.qualifier > 0);
-        for (label, share) in nouns.of(analysis, &profile.nouns).into_iter().enumerate() {
+        let shares = nouns.as_mut().map(|nouns| nouns.of(analysis, &profile.nouns));
+        for (label, share) in shares.into_iter().flatten().enumerate() {
             if share > 0.1 {
                 entity_label(label, share, rows);
             }

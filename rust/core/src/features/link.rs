@@ -202,34 +202,54 @@ fn surface(analysis: &Analysis, mention: &Mention, query: &Query, name: &str, ro
     }
 }
 
-/// The candidates of every mention: NIL, and then at most `limit` pairs of query and entity.
+/// What every mention of a document retrieves, before anything has scored it.
+pub struct Retrieved {
+    lookups: Vec<Lookup>,
+    /// Each mention's queries, and the place of their lookup.
+    asked: Vec<(Vec<Query>, usize)>,
+}
+
+impl Retrieved {
+    /// At most `limit` pairs of query and entity for each mention.
+    pub fn new(analysis: &Analysis, table: Table, limit: usize) -> Self {
+        let finder = Queries::new(analysis);
+        let mut lookups: Vec<Lookup> = Vec::new();
+        let mut places: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut look_up = |mention: &Mention| {
+            // Mentions with the same words find the same entities, but their queries' tokens differ.
+            let queries = finder.of(mention);
+            let keys = queries.iter().fold(0, |hash, query| key!("", hash, hash::text(&query.key)));
+            let limit = if is_plain(analysis, mention) { limit.min(2) } else { limit };
+            let place = *places.entry(key!("", keys, limit)).or_insert(lookups.len());
+            if place == lookups.len() {
+                lookups.push((queries.clone(), table.candidates(&queries, limit)));
+            }
+            (queries, place)
+        };
+        let asked: Vec<_> = analysis.mentions.iter().map(&mut look_up).collect();
+        Self { lookups, asked }
+    }
+
+    /// A mention's queries, and their candidates.
+    pub fn of(&self, mention: usize) -> (&[Query], &[Candidate]) {
+        let (queries, place) = &self.asked[mention];
+        (queries, &self.lookups[*place].1)
+    }
+}
+
+/// The options of every mention: NIL, and then its candidates.
 pub fn choices(
     analysis: &Analysis,
-    table: Table,
+    retrieved: &Retrieved,
     entities: &mut Entities,
-    limit: usize,
     mut choices: Choices,
 ) -> Choices {
-    let (finder, kb) = (Queries::new(analysis), table.kb);
-    let mut lookups: Vec<Lookup> = Vec::new();
-    let mut places: FxHashMap<u64, usize> = FxHashMap::default();
-    let mut look_up = |mention: &Mention| {
-        // Mentions with the same words find the same entities, but their queries' tokens differ.
-        let queries = finder.of(mention);
-        let keys = queries.iter().fold(0, |hash, query| key!("", hash, hash::text(&query.key)));
-        let limit = if is_plain(analysis, mention) { limit.min(2) } else { limit };
-        let place = *places.entry(key!("", keys, limit)).or_insert(lookups.len());
-        if place == lookups.len() {
-            lookups.push((queries.clone(), table.candidates(&queries, limit)));
-        }
-        (queries, place)
-    };
-    let asked: Vec<_> = analysis.mentions.iter().map(&mut look_up).collect();
-    let topic = Topic::new(analysis, kb, &lookups);
+    let kb = entities.kb;
+    let topic = Topic::new(analysis, kb, &retrieved.lookups);
     let mut neighbours: FxHashMap<u32, u32> = FxHashMap::default();
 
-    for (at, (mention, (queries, place))) in analysis.mentions.iter().zip(&asked).enumerate() {
-        let (candidates, kind) = (&lookups[*place].1, mention.kind);
+    for (at, mention) in analysis.mentions.iter().enumerate() {
+        let ((queries, candidates), kind) = (retrieved.of(at), mention.kind);
         if !candidates.is_empty() {
             nil(analysis, at, &mut choices.rows);
         }

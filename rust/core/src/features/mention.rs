@@ -57,6 +57,9 @@ pub enum Number {
     Coordination,
 }
 
+/// The number of [`Number`]s.
+pub const NUMBERS: usize = Number::Coordination as usize + 1;
+
 /// A few word stems, with a filter that makes most comparisons one instruction.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Words {
@@ -315,9 +318,14 @@ fn personhood(
     }
 }
 
-fn describe(document: &Document, tokens: &[Token], span: Range<usize>, english: bool) -> Mention {
+fn describe(
+    document: &Document,
+    tokens: &[Token],
+    span: Range<usize>,
+    head: usize,
+    english: bool,
+) -> Mention {
     let mut buffer = String::new();
-    let head = head(document, tokens, span.clone(), english);
     let form = form(document, tokens, &span, head, english);
     let kind = Kind::of(form);
     let core = core(document, tokens, &span, head, form == Form::Name);
@@ -425,7 +433,12 @@ pub fn mentions(document: &Document, tokens: &[Token]) -> Vec<Mention> {
             open.pop();
         }
         let parent = open.last().copied().unwrap_or(NONE);
-        let mention = describe(document, tokens, start as usize..end as usize, english);
+        let span = start as usize..end as usize;
+        let head = match document.heads.get(at) {
+            Some(&head) if document.governors.is_empty() => head as usize,
+            _ => head(document, tokens, span.clone(), english),
+        };
+        let mention = describe(document, tokens, span, head, english);
         mentions.push(Mention { parent, ..mention });
         open.push(at as u32);
     }

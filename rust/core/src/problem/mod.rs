@@ -6,6 +6,7 @@
 
 mod loss;
 mod output;
+mod settings;
 mod tables;
 mod terms;
 
@@ -13,6 +14,7 @@ use std::ops::Range;
 
 pub use loss::{Costs, Gold, Loss, UNKNOWN};
 pub use output::{Action, Output};
+pub use settings::{Settings, TaskSettings};
 pub use tables::Tables;
 pub use terms::{Statistics, Term};
 
@@ -42,13 +44,13 @@ pub struct Task {
     pub starts: Vec<usize>,
     /// What each option stands for: a mention, a label or an entity.
     pub values: Vec<u32>,
-    /// The i.i.d. classifier's log-probability of each option.
+    /// The leading source's log-probability of each option.
     pub scores: Vec<f32>,
     /// The blocks that score its options.
     pub unary: Vec<usize>,
     /// The one of those that holds `scores`, if they count.
     pub stacked: Option<usize>,
-    /// The block with the classifier's own features, if they were kept.
+    /// The block with that source's own features, if they were kept.
     pub evidence: Option<usize>,
 }
 

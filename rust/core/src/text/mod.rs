@@ -14,6 +14,7 @@ mod words;
 
 use crate::Result;
 use crate::batch::Pool;
+use crate::strings::Strings;
 
 /// Where a text's tokens, sentences and paragraphs are.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -30,6 +31,18 @@ pub struct Segments {
     pub spellings: Vec<(usize, String)>,
     /// The speaker of each sentence, empty before the first turn. Only a transcript has any.
     pub speakers: Vec<String>,
+}
+
+impl Segments {
+    /// The word of each token of `text`.
+    pub fn words(&self, text: &str) -> Strings {
+        let bytes: Vec<_> = text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
+        let ranges = self.starts.iter().zip(&self.ends);
+        let mut words: Vec<_> =
+            ranges.map(|(&start, &end)| &text[bytes[start]..bytes[end]]).collect();
+        self.spellings.iter().for_each(|(token, word)| words[*token] = word);
+        words.into_iter().collect()
+    }
 }
 
 /// The versions of the rules. A stored model names its own, so none may change once released.

@@ -3,11 +3,11 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use mtsp_core::compile::TaskSettings;
 use mtsp_core::example::{Example, Stage};
 use mtsp_core::features::Groups;
 use mtsp_core::features::token::NONE;
 use mtsp_core::hash::Random;
+use mtsp_core::problem::TaskSettings;
 use mtsp_core::problem::{Costs, Gold, Kind, Loss, Output, Problem, Scope, Tables, UNKNOWN};
 use mtsp_core::search::Settings;
 use proptest::prelude::*;

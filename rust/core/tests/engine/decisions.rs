@@ -15,7 +15,7 @@ proptest! {
         let found = case.example.predict(std::slice::from_ref(stage), 1, beam(3, true));
         let tables = fixtures::classifiers(problem.tasks.len(), problem.layout.bits, 0.2).tasks;
         for (mention, task) in case.variables().filter(|&(_, task)| stage.scope.frees(task)) {
-            let (chosen, rival, parts) = found.explain(Some(stage), &tables[task], mention, task);
+            let (chosen, rival, parts) = found.explain(Some(stage), tables[task].as_ref().expect("it has one"), mention, task);
             prop_assert_eq!(chosen, problem.value(&found.output, mention, task));
             let (own, total) = (&problem.tasks[task], parts.iter().map(|part| part.1).sum::<f32>());
             // Several queries can find the runner-up.

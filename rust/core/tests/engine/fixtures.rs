@@ -5,15 +5,16 @@ use std::sync::{Arc, LazyLock};
 
 use mtsp_core::Result;
 use mtsp_core::batch::Pool;
-use mtsp_core::compile::{Classifiers, Compiler, FIRST_PASS_BITS, Settings, TaskSettings};
+use mtsp_core::compile::Compiler;
 use mtsp_core::document::Document;
+use mtsp_core::evidence::sparse::{Classifiers, FIRST_PASS_BITS};
 use mtsp_core::features::aliases::Aliases;
 use mtsp_core::features::{Group, Groups};
 use mtsp_core::hash::Random;
 use mtsp_core::kb::KnowledgeBase;
 use mtsp_core::kb::build::{Builder, Entity, add_embeddings};
 use mtsp_core::lexicon::Lexicon;
-use mtsp_core::problem::{Kind, Problem};
+use mtsp_core::problem::{Kind, Problem, Settings, TaskSettings};
 use mtsp_core::sparse::{Weights, table_length};
 
 /// The id, description, type, parent type and website of each entity.
@@ -142,15 +143,20 @@ pub fn classifiers(tasks: usize, bits: u32, size: f32) -> Classifiers {
     static FIRST_PASS: LazyLock<Weights> =
         LazyLock::new(|| Arc::new(weights(&mut Random::new(0), FIRST_PASS_BITS, 1.0)));
     let tables =
-        (0..tasks as u64).map(|task| Arc::new(weights(&mut Random::new(task), bits, size)));
-    Classifiers { first_pass: FIRST_PASS.clone(), tasks: tables.collect() }
+        (0..tasks as u64).map(|task| Some(Arc::new(weights(&mut Random::new(task), bits, size))));
+    Classifiers { first_pass: Some(FIRST_PASS.clone()), tasks: tables.collect() }
+}
+
+/// With the lexicon and the knowledge base.
+pub fn compiler(settings: &Settings) -> Compiler {
+    let (lexicon, kb) = (Some(LEXICON.clone()), Some(KB.clone()));
+    Compiler::new(settings.clone(), lexicon, kb, Aliases::default())
+        .expect("the settings are in range")
 }
 
 /// Compiles with [`classifiers`].
 pub fn compile(document: &Document, settings: &Settings, size: f32, named: bool) -> Problem {
     let classifiers = classifiers(settings.tasks.len(), settings.bits, size);
-    let (lexicon, kb) = (Some(LEXICON.clone()), Some(KB.clone()));
-    let compiler = Compiler::new(settings.clone(), lexicon, kb, Aliases::default())
-        .expect("the settings are in range");
-    compiler.compile(&compiler.analyse(document), &classifiers, None, named)
+    let problem = compiler(settings).compile(document, &mut [Box::new(&classifiers)], None, named);
+    problem.expect("every task has a classifier")
 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod decisions;
+mod evidence;
 mod features;
 mod fixtures;
 mod learning;
