@@ -7,8 +7,12 @@ if TYPE_CHECKING:
     import polars as pl
 
     from mtsp.document.entities import Entity
+    from mtsp.document.resolve import Replacement
+    from mtsp.document.rewriting.passages import Passages
 
 COREF, TYPE, LINK = "coref", "type", "link"
+ENTITY = "entity"
+"""The key of the confidence that a mention and the one that best names its entity corefer."""
 CONFIDENCES = ("mention", COREF, TYPE, LINK)
 """The usual keys of `Mention.confidence`: that the span is a mention, and then each task."""
 
@@ -148,15 +152,43 @@ class Document:
 
         return entities(self)
 
-    def resolved_text(self, *, nouns: bool = True, min_confidence: float = 0.0) -> str:
-        """The text with each third-person pronoun replaced by the name of its entity.
+    def replacements(
+        self,
+        *,
+        nouns: bool = True,
+        min_confidence: float | None = None,
+        passages: "Passages | None" = None,
+    ) -> list["Replacement"]:
+        """The changes that put the name of its entity in place of each third-person pronoun.
 
-        With `nouns`, a bare description of a named entity ("the firm") is replaced too. A mention
-        whose `coref` confidence is below `min_confidence` is left as it is.
+        With `nouns`, a bare description of a named entity ("the firm") is replaced too. A change
+        needs `min_confidence`, which is a safe one by default if the model rates entities. With
+        `passages` ("paragraphs", "sentences" or pairs of offsets), an entity is named only at its
+        first reference in each.
         """
+        from mtsp.document.resolve import replacements
+
+        return replacements(self, nouns=nouns, min_confidence=min_confidence, passages=passages)
+
+    def resolved_text(
+        self,
+        *,
+        nouns: bool = True,
+        min_confidence: float | None = None,
+        passages: "Passages | None" = None,
+    ) -> str:
+        """The text with its `replacements` made."""
         from mtsp.document.resolve import resolved_text
 
-        return resolved_text(self, nouns=nouns, min_confidence=min_confidence)
+        return resolved_text(self, nouns=nouns, min_confidence=min_confidence, passages=passages)
+
+    def resolved_passages(
+        self, passages: "Passages", *, nouns: bool = True, min_confidence: float | None = None
+    ) -> list[str]:
+        """Each passage's text, with just the `replacements` that it needs. They may overlap."""
+        from mtsp.document.resolve import resolved_passages
+
+        return resolved_passages(self, passages, nouns=nouns, min_confidence=min_confidence)
 
     def to_polars(self) -> "pl.DataFrame":
         """The mentions, one a row."""
