@@ -85,3 +85,16 @@ def sample_model_folder(sample_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sample") / "model"
     sample_model.save(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def frozen_folder():
+    """A model that reads raw text, and whose answers never change."""
+    return ROOT / "tests" / "compatibility" / "774f3a2" / "models" / "bundled"
+
+
+@pytest.fixture(scope="session")
+def frozen_model(frozen_folder):
+    import mtsp
+
+    return mtsp.load(frozen_folder)

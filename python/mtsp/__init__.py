@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mtsp.learn.training import train
     from mtsp.model.model import Model, load
     from mtsp.report import Report, evaluate
+    from mtsp.resolving import resolve_files
 
 # Imported on first use, so that prediction does not pay for what only training needs.
 _LAZY: dict[str, str] = {
@@ -27,6 +28,7 @@ _LAZY: dict[str, str] = {
     "load": "mtsp.model.model",
     "predict_files": "mtsp.cluster",
     "read": "mtsp.formats",
+    "resolve_files": "mtsp.resolving",
     "train": "mtsp.learn.training",
     "write": "mtsp.formats",
 }
@@ -47,6 +49,7 @@ __all__ = [
     "load",
     "predict_files",
     "read",
+    "resolve_files",
     "train",
     "write",
 ]

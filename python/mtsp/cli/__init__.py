@@ -17,6 +17,7 @@ from mtsp.cli.experiment import experiment
 from mtsp.cli.info import info
 from mtsp.cli.kb import kb
 from mtsp.cli.predict import explain, predict
+from mtsp.cli.resolve import resolve
 from mtsp.cli.running import run
 from mtsp.cli.train import train
 
@@ -30,7 +31,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo, predict, train, evaluate, experiment, explain, info, convert, check:
+for command in demo, predict, resolve:
+    app.command()(command)
+for command in train, evaluate, experiment, explain, info, convert, check:
     app.command()(command)
 app.add_typer(kb, name="kb")
 app.add_typer(data, name="data")
