@@ -4,7 +4,7 @@
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
-EXTRAS := dev,embeddings,spacy,encoder,dask
+EXTRAS := dev,embeddings,spacy,encoder,dask,serve,langchain,llamaindex
 # Python is installed in place, so only these call for another build.
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust -name target -prune -o -type f -print)
 
