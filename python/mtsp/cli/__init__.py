@@ -19,6 +19,7 @@ from mtsp.cli.kb import kb
 from mtsp.cli.predict import explain, predict
 from mtsp.cli.resolve import resolve
 from mtsp.cli.running import run
+from mtsp.cli.serve import serve
 from mtsp.cli.train import train
 
 COLLECTION_THRESHOLD = 200_000
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo, predict, resolve:
+for command in demo, predict, resolve, serve:
     app.command()(command)
 for command in train, evaluate, experiment, explain, info, convert, check:
     app.command()(command)
