@@ -137,7 +137,8 @@ def _complete(job: _Job, partition: _Partition) -> tuple[_Partition, Receipt, bo
     on_error = errors.append if job.skips else None
     documents = read_files([file], companions, ignored, on_error=on_error, **reading)
 
-    prefix = f"{job.options.get('nil_prefix', 'NIL')}{tag}-"
+    if (prefix := job.options.get("nil_prefix", "NIL")) is not None:
+        prefix += f"{tag}-"
     options: dict[str, Any] = job.options | {"threads": job.threads, "nil_prefix": prefix}
 
     def predicted(first: Document) -> Iterator[Document]:

@@ -6,7 +6,7 @@ from typing import Any
 from mtsp.cluster.connection import Cluster, connect
 from mtsp.document import Document
 from mtsp.model.model import Model, batches
-from mtsp.model.nil import NilClusterer
+from mtsp.model.nil import clustered
 
 
 def _predict(model: Model, options: dict[str, Any], documents: list[Document]) -> list[Document]:
@@ -27,9 +27,9 @@ def predict(
     """
     model.predict([], threads=threads, **options)  # Refuses bad options before a cluster starts.
     items = [documents] if isinstance(documents, str | Document) else documents
-    # A NIL id depends on all earlier documents, so the workers' ids are replaced.
-    clusterer = NilClusterer(prefix=options.get("nil_prefix", "NIL"))
+    # A NIL id depends on all earlier documents, so the workers give none.
+    prefix = options.get("nil_prefix", "NIL")
     with connect(cluster, threads) as workers:
         groups = batches(items, model._learned.settings.segmentation)
-        for predicted in workers.map(_predict, groups, model, options):
-            yield from map(clusterer.assign, predicted)
+        predicted = workers.map(_predict, groups, model, options | {"nil_prefix": None})
+        yield from clustered((document for group in predicted for document in group), prefix)

@@ -26,7 +26,7 @@ from mtsp.model.answers import Answers
 from mtsp.model.detector import Detector
 from mtsp.model.feature_view import Text, view
 from mtsp.model.format1.rescorer import with_encoder
-from mtsp.model.nil import NilClusterer
+from mtsp.model.nil import clustered
 from mtsp.model.parameters import BUNDLED, Learned
 from mtsp.model.pipeline import Pipeline
 from mtsp.model.preparation import Mentions, Prepared
@@ -156,14 +156,15 @@ class Model:
         threads: int = 0,
         candidates: bool = False,
         nil_threshold: float | None = None,
-        nil_prefix: str = "NIL",
+        nil_prefix: str | None = "NIL",
     ) -> Iterator[Document]:
         """A new document for each text or document, in order and as a stream.
 
         The mentions are the input's where it has any, and are detected otherwise, unless `mentions`
         says `given` or `detect`. The input's clusters, types and links are never read. `candidates`
         lists each mention's ranked link candidates. A link whose confidence is below
-        `nil_threshold` becomes NIL. The ids of NIL clusters are `nil_prefix` and a number.
+        `nil_threshold` becomes NIL. The ids of NIL clusters are `nil_prefix` and a number; with
+        `None`, no mention gets an `entity`.
         """
         if mentions not in (None, "given", "detect"):
             raise ConfigError(f"mentions cannot be {mentions!r}", fix="Use given or detect.")
@@ -188,8 +189,7 @@ class Model:
 
         rules = learned.settings.segmentation
         groups = _overlapped(analyse, batches(items, rules), thread_count(threads))
-        clusterer = NilClusterer(prefix=nil_prefix)
-        return (clusterer.assign(document) for group in groups for document in group)
+        return clustered((document for group in groups for document in group), nil_prefix)
 
     def predict_frame(
         self,

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -188,6 +188,12 @@ class NilClusterer:
         }
         if len(supported) == 1:
             yield from supported.values()
+
+
+def clustered(documents: Iterable[Document], prefix: str | None = "NIL") -> Iterator[Document]:
+    """The documents, with ids that hold among them alone; without a `prefix`, as they are."""
+    assign = None if prefix is None else NilClusterer(prefix=prefix).assign
+    return (assign(document) if assign else document for document in documents)
 
 
 def _describe(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mtsp.document import Document
 from mtsp.model.model import Model
-from mtsp.model.nil import NilClusterer
+from mtsp.model.nil import clustered
 
 Render = Callable[[list[Document]], bytes]
 
@@ -64,12 +64,6 @@ class Batcher:
 
     def _answers(self, batch: list[_Job]) -> list[bytes]:
         texts = [text for job in batch for text in job.texts]
-        documents = self._model.predict(texts, threads=self._threads)
-        answers: list[bytes] = []
-        for job in batch:
-            own = list(islice(documents, len(job.texts)))
-            if answers:
-                # An id shared with another request would tell one client of another's names.
-                own = list(map(NilClusterer().assign, own))
-            answers.append(job.render(own))
-        return answers
+        documents = self._model.predict(texts, threads=self._threads, nil_prefix=None)
+        # An id shared with another request would tell one client of another's names.
+        return [job.render(list(clustered(islice(documents, len(job.texts))))) for job in batch]
