@@ -122,7 +122,9 @@ class Network(Section):
     epochs: Count = 10
     """The most epochs. The held-out fold picks among them."""
     rate: Share = 0.0012
+    """That of RMSProp."""
     decay: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """That of the weights."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.45
 
 
@@ -162,7 +164,7 @@ class Svm(Section):
     damping: Annotated[float, Field(ge=0, le=1000)] = 3.0
     """How strongly each solve stays near the last one. It changes the path, not the optimum."""
     average: bool = True
-    """Whether the weights of the passes are averaged."""
+    """Whether the weights of the passes are averaged. Without this and `damping` they swing."""
     loss: Literal["hamming", "bcubed"] = "hamming"
     """The loss of coreference."""
     costs: dict[str, Costs] = {
@@ -244,6 +246,7 @@ class Config(Section):
     alpha: Share | None = None
     """The share of actions that a pruner keeps. By default dev chooses it."""
     beam: Count = 5
+    """The beam's width, and how many steps in a row may fail to improve."""
     start: Literal["classifiers", "stsp", "random", "prune-and-score"] = "classifiers"
     """The output from which the joint search starts."""
     detect_mentions: bool = False
