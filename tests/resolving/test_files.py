@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 
 import polars as pl
 import pytest
@@ -92,6 +93,13 @@ def test_another_extension_gives_a_row_or_a_line_for_each_document(resolve, tmp_
     assert [document.text for document in mtsp.read("all.jsonl")] == [NEW, NEW]
     resolve({}, list(inputs), "all.csv")
     assert pl.read_csv("all.csv").rows() == [("x", NEW, "'=A1"), ("b", NEW, None)]
+
+
+def test_a_path_without_an_extension_is_a_folder_unless_it_is_something_else(resolve, tmp_path):
+    resolve({"a.txt": OLD, "taken": ""}, "a.txt", "free")
+    resolve({}, "a.txt", "taken")
+    assert (tmp_path / "free" / "a.txt").read_text() == (tmp_path / "taken").read_text() == NEW
+    assert resolve({}, ["a.txt", "taken"], os.devnull).documents == 2
 
 
 def test_a_folder_is_mirrored_and_may_hold_its_output(resolve, tmp_path):

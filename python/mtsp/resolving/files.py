@@ -119,7 +119,7 @@ class _Run:
     def write_one(self, source: Original, out: StrPath, file: IO[bytes]) -> None:
         """Writes one source in the format of the output's extension."""
         suffix, found = split_name(out)[1], self.rewritten(source)
-        own = suffix == source.suffix
+        own = suffix in (source.suffix, "")
         if source.format == "csv" and (
             own or (suffix in _TABLES[:2] and source.suffix not in _TABLES)
         ):
@@ -137,7 +137,7 @@ class _Run:
 
     def write_joined(self, found: Iterable[Rewritten], out: StrPath, file: IO[bytes]) -> None:
         suffix = split_name(out)[1]
-        if out == STDIN or suffix in _LINES:
+        if suffix in (*_LINES, ""):
             records.write_lines(found, file)
         elif suffix in _TABLES:
             records.write_table(found, file, suffix, self.columns)
@@ -145,7 +145,8 @@ class _Run:
             raise OutputError(
                 "cannot hold this input",
                 path=out,
-                fix="Name a folder, .jsonl, .csv or .parquet; or for one file, its own extension.",
+                fix="Name a folder, .jsonl, .csv or .parquet. "
+                "One text, Markdown or HTML file may also keep its own extension.",
             )
 
     def write_folder(self, sources: Iterable[tuple[File, Original]], out: StrPath) -> None:
@@ -202,6 +203,16 @@ def _files(sources: Sequence[StrPath], out: StrPath) -> tuple[list[File], StrPat
     return files, links
 
 
+def _is_folder(out: StrPath, only: File | None) -> bool:
+    """A new path without an extension is one, unless the `only` input has none either."""
+    if out == STDIN:
+        return False
+    if os.fspath(out).endswith(("/", os.sep)) or os.path.isdir(out):  # noqa: PTH112 (never raises)
+        return True
+    is_bare = not split_name(out)[1] and not os.path.lexists(out)
+    return is_bare and not (only and not split_name(only.path)[1])
+
+
 def resolve_files(
     model: Model,
     sources: StrPath | Iterable[StrPath],
@@ -227,13 +238,11 @@ def resolve_files(
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     files, links = _files(paths, out)
     alone = len(files) == 1 and files[0].id is None
-    bare = not split_name(out)[1] and not (alone and not split_name(files[0].path)[1])
-    is_folder = os.fspath(out).endswith(("/", os.sep)) or os.path.isdir(out) or bare  # noqa: PTH112
     with guard.watching():
         for file in files:
             guard.note(file.path)
         guard.check([1 if out == STDIN else out])
-        if is_folder and out != STDIN:
+        if _is_folder(out, files[0] if alone else None):
             run.write_folder(run.sources(files, links), out)
         elif alone and out != STDIN and split_name(out)[1] not in _LINES:
             for _, source in run.sources(files, links):
