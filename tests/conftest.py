@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -98,3 +99,35 @@ def frozen_model(frozen_folder):
     import mtsp
 
     return mtsp.load(frozen_folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page from a file, and checks afterwards that it fetched nothing and had no error."""
+    contexts, events = [], []
+
+    def open_page(source, **options):
+        file = tmp_path / "view.html"
+        file.write_text(source, "utf-8")
+        contexts.append(browser.new_context(offline=True, **options))
+        tab = contexts[-1].new_page()
+        for kind in ("pageerror", "console", "dialog"):
+            tab.on(kind, lambda event: events.append(event))
+        tab.on("request", lambda request: request.url == file.as_uri() or events.append(request))
+        tab.goto(file.as_uri())
+        return tab
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not events

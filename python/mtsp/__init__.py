@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mtsp.kb import KnowledgeBase
     from mtsp.learn.training import train
     from mtsp.model.model import Model, load
+    from mtsp.outputs.entities import entity_table, write_entities
     from mtsp.report import Report, evaluate
     from mtsp.resolving import resolve_files
 
@@ -24,6 +25,7 @@ _LAZY: dict[str, str] = {
     "KnowledgeBase": "mtsp.kb",
     "Model": "mtsp.model.model",
     "Report": "mtsp.report",
+    "entity_table": "mtsp.outputs.entities",
     "evaluate": "mtsp.report",
     "load": "mtsp.model.model",
     "predict_files": "mtsp.cluster",
@@ -31,6 +33,7 @@ _LAZY: dict[str, str] = {
     "resolve_files": "mtsp.resolving",
     "train": "mtsp.learn.training",
     "write": "mtsp.formats",
+    "write_entities": "mtsp.outputs.entities",
 }
 
 __all__ = [
@@ -45,6 +48,7 @@ __all__ = [
     "Quotation",
     "Report",
     "__version__",
+    "entity_table",
     "evaluate",
     "load",
     "predict_files",
@@ -52,6 +56,7 @@ __all__ = [
     "resolve_files",
     "train",
     "write",
+    "write_entities",
 ]
 
 

@@ -12,6 +12,7 @@ from mtsp.cli.check import check
 from mtsp.cli.convert import convert
 from mtsp.cli.data import data
 from mtsp.cli.demo import demo
+from mtsp.cli.entities import entities
 from mtsp.cli.evaluate import evaluate
 from mtsp.cli.experiment import experiment
 from mtsp.cli.info import info
@@ -32,7 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in demo, predict, resolve, serve:
+for command in demo, predict, entities, resolve, serve:
     app.command()(command)
 for command in train, evaluate, experiment, explain, info, convert, check:
     app.command()(command)

@@ -5,28 +5,23 @@ is escaped, and is never an address, an element's id, a style or part of the scr
 """
 
 import re
-from base64 import b64encode
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
-from hashlib import sha256
 from html import escape
-from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from mtsp.document.comparison import Comparison, compare
 from mtsp.document.entities import Entity
 from mtsp.document.model import CONFIDENCES, Document, Mention
+from mtsp.document.pages import TEMPLATES, template
 from mtsp.errors import InputError
 
 NOTEBOOK_TOKENS = 5000
 """A notebook shows this much of a document, since it keeps its outputs in the file."""
 
-_TEMPLATES = Path(__file__).with_name("templates")
 _BLOCK_TOKENS = 300
 """A longer paragraph is cut at a sentence's end: a browser lays out only the blocks in sight."""
 _DEEPEST = 40
@@ -243,21 +238,10 @@ def _listed(documents: Document | Iterable[Document]) -> list[Document]:
     return listed
 
 
-@cache
-def _template() -> Template:
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    source, style, script = (
-        (_TEMPLATES / f"view.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-    )
-    digest = b64encode(sha256(script.encode()).digest()).decode()
-    constants = {"style": Markup(style), "script": Markup(script), "digest": digest}
-    return environment.from_string(source, constants)
-
-
 def _render(sections: list[_Section], note: str = "") -> str:
-    return _UNWRITABLE.sub("\ufffd", _template().render(sections=sections, note=note))
+    return _UNWRITABLE.sub(
+        "\ufffd", template(TEMPLATES / "view").render(sections=sections, note=note)
+    )
 
 
 def page(

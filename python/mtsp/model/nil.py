@@ -1,7 +1,5 @@
 """Corpus-wide entity ids: the link where there is one, else a NIL cluster found by rule sieves."""
 
-import re
-import unicodedata
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,80 +8,17 @@ from operator import itemgetter
 from mtsp.document import Document, Mention
 from mtsp.document.entities import chains, entity_of
 from mtsp.document.model import COREF
-from mtsp.document.phrases import Grammar, word_set
-
-_PEOPLE = word_set("person per people")
-# "Monday" in one document is not "Monday" in another.
-_UNNAMED_TYPES = word_set("time date quantity number cardinal ordinal money percent")
-_CALENDAR = word_set(
-    "monday tuesday wednesday thursday friday saturday sunday january february march april may "
-    "june july august september october november december"
-)
-_FORMS_OF_ADDRESS = word_set(
-    "mr mrs ms miss mx dr prof professor sir dame lord lady captain president senator mayor judge"
-)
-_GENDERS = dict.fromkeys(("mr", "sir", "lord"), "m") | dict.fromkeys(
-    ("mrs", "ms", "miss", "dame", "lady"), "f"
-)
-_LEGAL_FORMS = word_set("inc incorporated ltd limited llc plc corp corporation co company gmbh ag")
-_LINKING_WORDS = word_set("of the and for de")
+from mtsp.document.names import Key, Name
+from mtsp.document.phrases import Grammar
 
 _NEIGHBOURS = 20
 _NAMESAKES = 20
-
-Key = tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class _Name:
-    """What is kept of a named entity of one document."""
-
-    words: Key
-    type: str | None
-    gender: str | None
-    acronym: bool
-
-    @property
-    def person(self) -> bool:
-        return (self.type or "").lower() in _PEOPLE
-
-    @property
-    def core(self) -> Key:
-        """Without a person's middle names or a company's legal form."""
-        words = self.words
-        if self.person:
-            return (words[0], words[-1]) if len(words) > 2 else words
-        while len(words) > 1 and words[-1] in _LEGAL_FORMS:
-            words = words[:-1]
-        return words
-
-    @property
-    def short_forms(self) -> set[str]:
-        """A person's surname, or the acronyms of another name."""
-        if len(self.words) == 1:
-            return set()
-        if self.person:
-            return {self.words[-1]}
-        forms = (self.words, self.core, [w for w in self.core if w not in _LINKING_WORDS])
-        return {"".join(word[0] for word in form) for form in forms if len(form) > 1}
-
-    @property
-    def short(self) -> bool:
-        """Whether many entities could go by this name."""
-        return len(self.words) == 1 and (self.person or self.acronym)
-
-    def agrees(self, other: "_Name") -> bool:
-        """Whether nothing that is known of both tells them apart."""
-        facts = [(self.type, other.type), (self.gender, other.gender)]
-        if self.person and len(self.words) > 2 and len(other.words) > 2:
-            facts.append((self.words[1][0], other.words[1][0]))
-        return all(a is None or b is None or a == b for a, b in facts)
 
 
 @dataclass(slots=True)
 class _Cluster:
     id: str
-    name: _Name
+    name: Name
     """The fullest name so far."""
     neighbours: frozenset[str]
     """The main names of the last document that mentioned it."""
@@ -148,7 +83,7 @@ class NilClusterer:
         self._count += 1
         return f"{self._prefix}{self._count:05d}"
 
-    def _place(self, name: _Name, neighbours: frozenset[str], taken: set[str]) -> str:
+    def _place(self, name: Name, neighbours: frozenset[str], taken: set[str]) -> str:
         cluster = next(self._sieves(name, neighbours, taken), None)
         if cluster is None:
             cluster = _Cluster(self._new_id(), name, neighbours)
@@ -166,7 +101,7 @@ class NilClusterer:
         return cluster.id
 
     def _sieves(
-        self, name: _Name, neighbours: frozenset[str], taken: set[str]
+        self, name: Name, neighbours: frozenset[str], taken: set[str]
     ) -> Iterator[_Cluster]:
         def under(key: Key) -> list[_Cluster]:
             return [
@@ -198,11 +133,11 @@ def clustered(documents: Iterable[Document], prefix: str | None = "NIL") -> Iter
 
 def _describe(
     grammar: Grammar, chain: list[Mention]
-) -> tuple[list[Mention], str | None, _Name | None]:
+) -> tuple[list[Mention], str | None, Name | None]:
     """A chain with its link and its name. Most have neither, and need no analysis."""
     if names := grammar.names(chain):
         entity = entity_of(grammar, chain, names)
-        return chain, entity.link, _name(entity.name, entity.type)
+        return chain, entity.link, Name.of(entity.name, entity.type)
     link = None
     for mention in chain:
         if mention.link is not None:
@@ -210,23 +145,3 @@ def _describe(
                 return chain, entity_of(grammar, chain, names).link, None
             link = mention.link
     return chain, link, None
-
-
-def _name(text: str, type: str | None) -> _Name | None:
-    """A name in normal form, or `None` if it would not mean the same in another document."""
-    if (type or "").lower() in _UNNAMED_TYPES:
-        return None
-    if not (text.isascii() and text.replace(" ", "").isalnum()):
-        # Only Latin accents go: in other scripts a mark makes another letter.
-        text = re.sub("[\u0300-\u036f.'’]", "", unicodedata.normalize("NFKD", text))
-        text = "".join(" " if unicodedata.category(c)[0] in "PZ" else c for c in text)
-    written = text.split()
-    if len(written) > 1 and written[0].lower() == "the":
-        del written[0]
-    words, gender = [word.casefold() for word in written], None
-    if type is None or type.lower() in _PEOPLE:
-        while len(words) > 1 and words[0] in _FORMS_OF_ADDRESS:
-            gender = _GENDERS.get(words.pop(0), gender)
-    if not words or (type is None and len(words) == 1 and words[0] in _CALENDAR):
-        return None
-    return _Name(tuple(words), type, gender, len(words) == 1 and written[-1].isupper())
