@@ -82,6 +82,10 @@ def test_a_model_without_an_entity_confidence_keeps_the_released_wording():
         ("the Bishop of New Averly", "he", "the Bishop of New Averly"),
         ("Ada Vik of Norvik", "she", "Ada Vik"),
         ("Ada Vik, the baker", "she", "Ada Vik"),
+        ("Ada Vik, 35", "she", "Ada Vik"),
+        ("Actress Ada Vik", "she", "Ada Vik"),
+        ("a man named Bo Lund", "he", "Bo Lund"),
+        ("a friend of Bo Lund", "she", "the friend of Bo Lund"),
         ("Joan of Arc", "she", "Joan of Arc"),
         ("the man by the door", "he", "the man"),
         ("the edge of the table", "it", "the edge of the table"),
@@ -95,6 +99,13 @@ def test_the_shortest_clear_name_is_put_in(source, pronoun, words):
     kind = ":person" * (pronoun in ("he", "she"))
     document = annotated(f"We saw [{source}|1{kind}] there and then [{pronoun}|1] fell.")
     assert [change.text for change in document.replacements()] == [words]
+
+
+def test_a_name_is_taken_from_the_end_of_a_description():
+    marked = "[Poet and baker Ada Vik, 35|1:person] rang. [She|1] left."
+    document = annotated(marked, "NN CC NN NNP NNP , CD VBD . PRP VBD .")
+    document.mentions[0].head = 0
+    assert [change.text for change in document.replacements()] == ["Ada Vik"]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +123,9 @@ def test_the_shortest_clear_name_is_put_in(source, pronoun, words):
         ("[The book|1] came. [It|1] is hard to read.", "The book is hard to read."),
         ("[The plan|1] came. [It|1] is likely to fail.", "The plan is likely to fail."),
         ("[Norvik|1] grew. [It|1] said that sales rose.", "Norvik said that sales rose."),
+        ("[The trip|1] began. [It|1] takes two hours.", "The trip takes two hours."),
+        ("[The plan|1] came. [It|1] depends on us.", "The plan depends on us."),
+        ("[Ada|1] rang. We bought [[her|1] van|2].", "We bought Ada's van."),
         ("[The toy|1] came. [It|1] looks like a cat.", "The toy looks like a cat."),
     ],
 )
@@ -132,6 +146,14 @@ def test_a_replacement_is_clear_and_grammatical(marked, end):
         "[It|1] is time to go.",
         "We find [it|1] odd that you ask.",
         "Take [it|1] easy.",
+        "Believe [it|1] or not, we won.",
+        "[It|1] takes two hours to get there.",
+        "[It|1]'s been years since we met.",
+        "[It|1] was Bo who called.",
+        "[It|1] was in 1990 that we met.",
+        "[It|1] doesn't matter what you say.",
+        "[It|1] is 5 pm.",
+        "[Ada|2] came. We gave [her|2] flowers.",
         "When [it|1] comes to tea, we agree.",
         "We read the law in [its|1] entirety.",
         "[It|1] is called [Norvik|1].",

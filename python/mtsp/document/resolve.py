@@ -212,7 +212,8 @@ class _Resolver:
         if not (text := wording.spell(name, token)):
             return None, end
         if not clitic and fitting.is_possessive(token):
-            return wording.possessive(text, name) if fitting.can_own(name) else None, end
+            fits = fitting.can_own(name) and not fitting.may_be_recipient(token)
+            return wording.possessive(text, name) if fits else None, end
         if fitting.would_disagree(pronoun, clitic, token, name):
             return None, end
         if not clitic:

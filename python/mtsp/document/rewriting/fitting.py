@@ -25,6 +25,10 @@ _AFTER_OBJECT = (PREPOSITIONS | PRONOUNS | CONJUNCTIONS | AUXILIARIES | _ADVERBS
     "but because if while how why whether although though unless"
 )
 _TAKE_OBJECT_AND_VERB = word_set("let lets letting make makes")
+_GIVING = word_set(
+    "give gives gave given giving send sends sent show shows showed offer offers offered bring "
+    "brings brought buy buys bought teach teaches taught tell tells told owe owes owed"
+)
 _OPENING_MARKS = word_set("“ ‘ `` $ £ € #")
 _PARTICIPLES = word_set(
     "gone done seen taken given known written spoken eaten broken chosen driven fallen forgotten "
@@ -68,6 +72,12 @@ class Fitting:
             or grammar.upos(token + 1) in ("VERB", "ADV")
             or (after.endswith("ly") and after != "family" and grammar.is_punctuation(token + 2))
         )
+
+    def may_be_recipient(self, token: int) -> bool:
+        """Whether only a tag makes an owner of the pronoun in "gave her flowers"."""
+        word = self._grammar.word
+        gives = word(token) == "her" and word(token - 1) in _GIVING
+        return gives and not self._first_rules and token not in self._inside
 
     def is_partitive(self, token: int) -> bool:
         """As in "many of them", where only a definite plural fits."""

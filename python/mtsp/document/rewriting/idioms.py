@@ -1,5 +1,7 @@
 """Pronouns that refer to nothing, or that sit in a turn of phrase which no noun fits."""
 
+import re
+
 from mtsp.document.phrases import AUXILIARIES, COPULAS, THIRD_PERSON, Grammar, word_set
 
 _WEATHER = word_set(
@@ -28,18 +30,41 @@ _DEGREES = word_set(
     "always never widely generally well a an no been be"
 )
 _BETWEEN = (AUXILIARIES | _DEGREES) - {"has", "have", "had"} | word_set("seems seemed became")
-_AFTER_IT = {
-    verb: word_set(after)
-    for verbs, after in {
-        "take takes took taking": "easy upon",
-        "call calls called calling": "quits",
-        "hit hits hitting": "off",
-        "make makes made making": "big through",
-        "when": "comes came",
-    }.items()
-    for verb in verbs.split()
-}
-_BEFORE_IT = word_set("damn darn dang worth")
+_BE = "(?:is|'s|was|has been|'s been|had been|will be|'ll be|would be|'d be)(?: not| n't)?"
+_STOP = r"[^\w\s']"
+_PLAIN = r"(?: [\w']+)"
+# Each is matched in the words around the pronoun, which is written IT.
+_IDIOMS = re.compile(
+    "|".join(
+        rf"\b{pattern} "
+        for pattern in (
+            "(?:damn|darn|dang|worth|so be|come to think of|(?:keep|keeps|kept|keeping) at) IT",
+            f"(?:go for|let 's face|that 's|that is|n't help|not help|get on with) IT {_STOP}",
+            "(?:believe|like) IT or not",
+            "(?:take|takes|took|taking) IT (?:easy|upon)",
+            r"call\w* IT (?:quits|a day|a night)",
+            "hit(?:s|ting)? IT off",
+            "(?:make|makes|made|making) IT (?:big|through)",
+            "(?:cut|cuts|cutting) IT (?:fine|close)",
+            "when IT (?:comes|came) to",
+            f"as IT (?:were|happens|happened|stands) {_STOP}",
+            "what IT (?:is|'s) worth",
+            "how (?:is|'s) IT going",
+            f"IT (?:all )?depends {_STOP}",
+            "IT all",
+            # The true subject comes last.
+            f"IT (?:(?:will|would|may|might|can|could) take|takes|took){_PLAIN}{{1,5}} to",
+            "IT (?:(?:makes|made) (?:no )?sense|helps|pays|hurts) to",
+            "IT (?:does|did) (?:not|n't) matter (?:wh[a-z]+|how|if|that)",
+            r"IT \w+(?:s|ed) (?:me|us) that",
+            f"IT {_BE} (?:up to{_PLAIN}{{1,3}}|too late|too early|too soon) to",
+            f"IT {_BE}{_PLAIN}{{1,3}} since",
+            f"IT {_BE}{_PLAIN}{{1,3}} who",
+            f"IT {_BE} (?:in|on|only|until|because|then|here|there){_PLAIN}{{0,4}} that",
+            rf"IT {_BE}(?: about| almost| nearly)? [\d:.]+ [ap]\.?m\.?",
+        )
+    )
+)
 _OWNED_IN_IDIOMS = word_set("entirety infancy")
 _EFFORTS = word_set("do does did doing done try tries tried trying")
 
@@ -70,8 +95,9 @@ def is_empty(grammar: Grammar, token: int) -> bool:
         return (before == "in" and after in _OWNED_IN_IDIOMS) or (
             before in _EFFORTS and after in ("best", "utmost") and not _is_noun(grammar, token + 2)
         )
-    if before in _BEFORE_IT or after in _AFTER_IT.get(before, ()):
-        return before != "when" or grammar.word(token + 2) == "to"
+    around = ("IT" if at == token else grammar.word(at) for at in range(token - 4, token + 10))
+    if _IDIOMS.search(" ".join([*around, ""])):
+        return True
     at = token + 1
     while at < token + 6 and grammar.word(at) in _BETWEEN and not _opens_clause(grammar, at + 1):
         at += 1

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from mtsp.document.phrases import (
     CONJUNCTIONS,
+    LONGEST,
     PREPOSITIONS,
+    RELATIVES,
     Grammar,
     Kind,
     Phrase,
     word_set,
 )
-from mtsp.document.rewriting.number import is_determined, is_plural
+from mtsp.document.rewriting.number import is_determined, is_plural, is_plural_word
 
 # Alone with one name, these are how the person is known: "Mrs Bennet", "Queen Anne".
 _FORMS_OF_ADDRESS = word_set(
@@ -27,7 +29,8 @@ _OFFICES = word_set(
     "general gen colonel col lieutenant lt captain capt sergeant sgt corporal cpl admiral "
     "commander rev reverend pastor bishop archbishop cardinal rabbi imam chief ceo cfo cto coo "
     "chairman chairwoman chair director manager executive founder leader coach editor spokesman "
-    "spokeswoman spokesperson treasurer superintendent principal nurse agent"
+    "spokeswoman spokesperson treasurer superintendent principal nurse agent "
+    "actor actress singer author writer poet artist journalist lawyer striker goalkeeper"
 )
 _BEFORE_ROLE = word_set("former ex retired then acting veteran fellow")
 _NAME_SUFFIXES = word_set("jr sr ii iii iv")
@@ -45,6 +48,33 @@ class Name(NamedTuple):
     plural: bool
     definite: bool = False
     """Whether "the" goes before the words, which have lost "some" or begin with a number."""
+
+
+def _is_person(phrase: Phrase) -> bool:
+    return (phrase.mention.type or "").lower() in ("person", "per")
+
+
+def narrowed(grammar: Grammar, phrase: Phrase) -> Phrase:
+    """The full name that ends a person's description, as in "poet and baker Ada Vik"."""
+    mention = phrase.mention
+    if phrase.kind in (Kind.NAME, Kind.PRONOUN) or not _is_person(phrase):
+        return phrase
+    commas = (token for token in range(mention.start, mention.end) if grammar.word(token) == ",")
+    start = end = next(commas, mention.end - grammar.is_possessive_ending(mention.end - 1))
+    if end - mention.start > LONGEST or mention.parts or is_plural_word(grammar, phrase.head):
+        return phrase
+    while start > mention.start and grammar.is_proper(start - 1):
+        start -= 1
+    described = [grammar.word(token) for token in range(mention.start, start)]
+    if (
+        end - start > 1
+        and described
+        and (grammar.upos(start - 1) == "NOUN" or described[-1] in ("named", "called"))
+        and not any(word in PREPOSITIONS or word in RELATIVES for word in described)
+        and grammar.word(end - 1) not in _OFFICES
+    ):
+        return phrase._replace(kind=Kind.NAME, start=start, head=start, end=end)
+    return phrase
 
 
 class Namer:
@@ -77,7 +107,7 @@ class Namer:
         if phrase.kind is not Kind.NAME:
             return self._definite(self._without_modifiers(phrase, entity), plural)
         kind = (phrase.mention.type or "").lower()
-        person = not plural and (gendered or kind in ("person", "per"))
+        person = not plural and (gendered or _is_person(phrase))
         if person:
             phrase = self._without_titles(phrase, entity)
         if person or kind in ("organization", "org"):
@@ -142,14 +172,16 @@ class Namer:
         )
 
     def _without_whereabouts(self, phrase: Phrase, entity: int, person: bool) -> Phrase:
-        """Leaves off "from Lyon", and "of Norvik" after a person's full name."""
+        """Leaves off "from Lyon", an age, and "of Norvik" after a person's full name."""
         grammar = self._grammar
         for token in range(phrase.head + 1, phrase.end):
             word = grammar.document.words[token]
+            if person and word == ",":
+                return phrase._replace(end=token)
             full = token - phrase.start > 1 and all(
                 map(grammar.is_proper, range(phrase.start, token))
             )
-            if word in _WHEREABOUTS or (person and full and word in ("of", "at", "with")):
+            if word in _WHEREABOUTS or (person and full and word in PREPOSITIONS):
                 # "The Senator from Alaska" is no name without its state.
                 is_name = grammar.word(phrase.start) != "the" or not person
                 if is_name and self._is_clear(token - 1, entity):

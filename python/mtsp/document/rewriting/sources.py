@@ -16,7 +16,7 @@ from mtsp.document.phrases import (
     Phrase,
     word_set,
 )
-from mtsp.document.rewriting.names import Name, Namer
+from mtsp.document.rewriting.names import Name, Namer, narrowed
 from mtsp.document.rewriting.number import is_determined, is_plural_word
 
 OWNERS = POSSESSIVES | word_set("hers theirs")
@@ -63,7 +63,8 @@ class Sources:
     def __init__(self, grammar: Grammar, first_rules: bool) -> None:
         self._grammar, self._first_rules = grammar, first_rules
         self._calibrated = is_calibrated(grammar.document)
-        self.chains = [list(map(grammar.phrase, chain)) for chain in chains(grammar.document)]
+        found = [list(map(grammar.phrase, chain)) for chain in chains(grammar.document)]
+        self.chains = found if first_rules else [[narrowed(grammar, p) for p in c] for c in found]
         self._namer = Namer(grammar, self.chains, first_rules)
 
     def targets(self) -> Iterator[Target]:
