@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import mtsp
 from bracketed import annotated
 from mtsp.document import html_view
+from mtsp.document.markup import from_html
 from mtsp.document.text import from_text, from_turns
 
 STORY = (
@@ -83,6 +84,13 @@ def test_a_speaker_is_named_at_each_turn():
     assert re.findall(r"<h3[^>]*>(.*?)</h3>", source) == ["Ada", "Bo", "Ada"]
 
 
+def test_a_web_page_is_shown_as_its_prose():
+    document = from_html("<script>x = 1</script><h1>News</h1><p>A<b>da</b> &amp; <a href=y>Bo</a>.")
+    document.mentions = [document.span(1, 4)]
+    parsed = Parsed(document.to_html())
+    assert (parsed.text, parsed.mentions) == ("NewsAda & Bo.", {0: "Ada & Bo"})
+
+
 def test_each_sort_of_difference_from_gold_is_counted():
     gold = annotated("[Ada|1:person:Q1] met [Bo|2:person] in [May|3]. [She|1] and [he|2] ran.")
     predicted = annotated("[Ada|1:place:Q2] [met|4] [Bo|2:person] in May. [She|2] and [he|5] ran.")
@@ -134,13 +142,13 @@ def style(element, name):
     return element.evaluate("(node, name) => getComputedStyle(node)[name]", name)
 
 
-def test_a_chain_shares_a_colour_and_a_singleton_has_none(show):
+def test_a_chain_shares_a_colour_without_a_script(show):
     tab = show(annotated(STORY).to_html(), java_script_enabled=False)
     ada, london, she, house, her, it = (
         style(m, "backgroundColor") for m in tab.locator(".m").all()
     )
-    assert ada == she == her != house == it != london == "rgba(0, 0, 0, 0)"
-    assert texts(tab, "aside > ul b") == ["Ada", "her house"]
+    assert ada == she == her != house == it != london != ada
+    assert texts(tab, "aside > ul b") == ["Ada", "her house", "London"]
     assert texts(tab, "aside small")[0] == "person Ada_Lovelace"
 
 
@@ -229,3 +237,49 @@ def test_a_chain_is_followed_to_the_far_end_of_a_long_text(show):
     tab.keyboard.press("ArrowRight")
     expect(tab.get_by_text("She", exact=True)).to_be_in_viewport()
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def marked(tab):
+    """The mentions that a reader sees as such."""
+    mentions = tab.locator(".m").all()
+    return [m.text_content() for m in mentions if style(m, "borderBottomStyle") != "none"]
+
+
+def listed(tab):
+    return texts(tab, "aside b:visible")
+
+
+def test_what_has_no_name_and_does_not_recur_is_a_click_away(show):
+    tab = show(annotated("We met [Ada|1] on [a train|2] with [a dog|3]. [It|3] ran.").to_html())
+    assert (marked(tab), listed(tab)) == (["Ada", "a dog", "It"], ["a dog", "Ada"])
+    tab.get_by_text("1 without a name").click()
+    tab.locator("section.all").wait_for()
+    assert (marked(tab), listed(tab)[-1]) == (["Ada", "a train", "a dog", "It"], "a train")
+
+
+def test_filters_by_type_and_confidence_hold_for_text_list_and_steps(show):
+    document = annotated(STORY)
+    document.mentions[1].confidence = {"mention": 0.9, "type": 0.3}
+    document.mentions[2].confidence = {"coref": 0.55}
+    tab = show(document.to_html())
+    tab.get_by_label("Type").select_option("place")
+    assert (marked(tab), listed(tab)) == (["London", "her house", "it"], ["her house", "London"])
+    tab.get_by_label("Type").select_option("")
+    tab.get_by_label("Confidence").fill("60")
+    assert (marked(tab), listed(tab)) == (["Ada", "her house", "her", "it"], ["Ada", "her house"])
+    tab.locator("aside button").first.click()
+    tab.keyboard.press("ArrowRight")
+    assert (texts(tab, ".current"), texts(tab, "aside em")[0]) == (["her"], "×2")
+
+
+def test_a_chart_shows_where_an_entity_occurs_and_leads_there(show):
+    from playwright.sync_api import expect
+
+    rain = "Rain fell all day. " * 300
+    tab = show(annotated(f"{rain}We met [Ada|1]. {rain}{rain}[She|1] sat.").to_html())
+    chart, bars = (tab.locator(f"aside {name}").bounding_box() for name in ("svg", "path"))
+    assert (bars["x"] - chart["x"]) / chart["width"] == pytest.approx(1 / 3, abs=0.02)
+    assert bars["width"] / chart["width"] == pytest.approx(2 / 3, abs=0.02)
+    tab.locator("aside svg").click(position={"x": 0.9 * chart["width"], "y": 5})
+    assert texts(tab, ".current") == ["She"]
+    expect(tab.locator(".current")).to_be_in_viewport()

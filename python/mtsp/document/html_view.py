@@ -1,22 +1,25 @@
 """Documents as one self-contained HTML page.
 
-The page is complete without its script, which only adds selection. Whatever comes from a document
-is escaped, and is never an address, an element's id, a style or part of the script.
+The page is complete without its script, which adds selection, filters and charts.
+Whatever comes from a document is escaped, and is never an address, an element's id, a style or part
+of the script.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from html import escape
 from typing import NamedTuple
 
 from markupsafe import Markup
 
+from mtsp.document import spelling
 from mtsp.document.comparison import Comparison, compare
-from mtsp.document.entities import Entity
+from mtsp.document.entities import Entity, chains, entity_of
 from mtsp.document.model import CONFIDENCES, Document, Mention
 from mtsp.document.pages import TEMPLATES, template
+from mtsp.document.phrases import Grammar
 from mtsp.errors import InputError
 
 NOTEBOOK_TOKENS = 5000
@@ -26,6 +29,10 @@ _BLOCK_TOKENS = 300
 """A longer paragraph is cut at a sentence's end: a browser lays out only the blocks in sight."""
 _DEEPEST = 40
 """Mentions nested deeper are not drawn. Browsers flatten very deep trees."""
+_CHARTED_TOKENS = 1000
+"""From this length, each entity has a chart of where it occurs."""
+_TOKENS_A_MENTION = 10_000
+"""For so many tokens, an entity without a name needs one more mention to be shown at first."""
 _GOLDEN_ANGLE = 137.508
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -39,6 +46,8 @@ class _Row(NamedTuple):
     number: int | None
     """Counts the entities that have several mentions, and decides their colour."""
     entity: Entity
+    is_main: bool
+    """Whether it is shown at first."""
 
     @property
     def key(self) -> str:
@@ -63,15 +72,20 @@ class _Mark:
     row: _Row
     title: str
     wrong: bool
+    place: int
+    """Thousandths of the text before it."""
+    confidence: int
+    """Its lowest, in percent."""
     height: int = 0
     """How many levels of mentions lie inside it."""
 
     def tag(self) -> str:
         classes = f"m h{min(self.height, 3)}" + (" one" if self.row.number is None else "")
+        classes += " wrong" * self.wrong + " minor" * (not self.row.is_main)
         style = "" if self.row.number is None else f' style="--h:{self.row.hue}"'
         return (
-            f'<span class="{classes}{" wrong" * self.wrong}" data-e="{self.row.key}" '
-            f'data-m="{self.index}"{style} title="{escape(self.title)}">'
+            f'<span class="{classes}" data-e="{self.row.key}" data-m="{self.index}" '
+            f'data-x="{self.place}" data-c="{self.confidence}"{style} title="{escape(self.title)}">'
         )
 
 
@@ -99,7 +113,11 @@ def _blocks(document: Document) -> list[_Block]:
             cuts.append((document.word_starts[token], speaker if turn else ""))
             first = token
     ends = [*(start for start, _ in cuts[1:]), len(document.text)]
-    return [_Block(start, end, who) for (start, who), end in zip(cuts, ends, strict=True)]
+    # A transcript's text names its speakers itself.
+    return [
+        _Block(start, end, "" if document.text.startswith(f"{who}:", start) else who)
+        for (start, who), end in zip(cuts, ends, strict=True)
+    ]
 
 
 def _title(mention: Mention, row: _Row, faults: Iterable[str]) -> str:
@@ -111,7 +129,13 @@ def _title(mention: Mention, row: _Row, faults: Iterable[str]) -> str:
     return "\n".join(line for line in lines if line)
 
 
-def _marks(rows: list[_Row], faults: dict[tuple[int, int], list[str]]) -> tuple[list[_Mark], int]:
+def _confidence(mention: Mention) -> int:
+    return round(100 * min([1, *(max(0, value) for value in mention.confidence.values())]))
+
+
+def _marks(
+    rows: list[_Row], faults: dict[tuple[int, int], list[str]], length: int
+) -> tuple[list[_Mark], int]:
     """The marks to draw, in the order of the text, and the number left out as too deep."""
     pairs = [(mention, row) for row in rows for mention in row.entity.mentions]
     pairs.sort(key=lambda pair: (pair[0].start_char, -pair[0].end_char))
@@ -124,8 +148,9 @@ def _marks(rows: list[_Row], faults: dict[tuple[int, int], list[str]]) -> tuple[
             for height, mark in enumerate(reversed(around), 1):
                 mark.height = max(mark.height, height)
             wrong = faults.get((start, end), [])
+            title, place = _title(mention, row, wrong), 1000 * start // max(length, 1)
             marks.append(
-                _Mark(len(marks), start, end, row, _title(mention, row, wrong), bool(wrong))
+                _Mark(len(marks), start, end, row, title, bool(wrong), place, _confidence(mention))
             )
             around.append(marks[-1])
     return marks, len(pairs) - len(marks)
@@ -160,7 +185,20 @@ def _draw(text: str, blocks: list[_Block], marks: list[_Mark]) -> Iterator[Marku
         yield Markup(("".join(out) + "</span>" * len(stack)).strip())
 
 
-def _rows(entities: list[Entity], side: str, taken: dict[int, int], last: int) -> list[_Row]:
+def _entities(document: Document) -> tuple[list[Entity], set[int]]:
+    """The entities, and the places among them of those that are named, are linked or recur."""
+    grammar, entities, main = Grammar(document), list[Entity](), set[int]()
+    often = 2 + len(document.words) // _TOKENS_A_MENTION
+    for at, chain in enumerate(chains(document)):
+        entities.append(entity_of(grammar, chain, names := grammar.names(chain)))
+        if names or entities[-1].link is not None or len(chain) >= often:
+            main.add(at)
+    return entities, main
+
+
+def _rows(
+    entities: list[Entity], main: Container[int], side: str, taken: dict[int, int], last: int
+) -> list[_Row]:
     """Numbers the chains, longest first: by `taken`, and otherwise onwards from `last`."""
     rows = []
     for index, entity in sorted(enumerate(entities), key=lambda pair: -len(pair[1].mentions)):
@@ -168,7 +206,7 @@ def _rows(entities: list[Entity], side: str, taken: dict[int, int], last: int) -
         if len(entity.mentions) > 1 and (number := taken.get(index)) is None:
             last += 1
             number = last
-        rows.append(_Row(side, index, number, entity))
+        rows.append(_Row(side, index, number, entity, index in main))
     return rows
 
 
@@ -184,23 +222,26 @@ class _Column:
         faults: dict[tuple[int, int], list[str]],
     ) -> None:
         self.label = label
-        marks, self.undrawn = _marks(rows, faults)
+        marks, self.undrawn = _marks(rows, faults, len(text))
         self.blocks = list(_draw(text, blocks, marks))
         self.mentions = len(marks) + self.undrawn
         self.entities = len(rows)
-        self.listed = [row for row in rows if row.number is not None or row.entity.link is not None]
-        self.others = [row for row in rows if row.number is None and row.entity.link is None]
+        self.listed = [row for row in rows if row.is_main]
+        self.others = [row for row in rows if not row.is_main]
 
 
 class _Section:
     """One document of the page."""
 
     def __init__(self, document: Document, gold: Document | None) -> None:
+        if document.markup and gold is None:
+            document = spelling.prose(document)
         self.id = document.id
         self.tokens = len(document.words)
         self.blocks = _blocks(document)
-        entities = document.entities
-        rows = _rows(entities, "p", {}, 0)
+        self.is_charted = self.tokens >= _CHARTED_TOKENS
+        entities, main = _entities(document)
+        rows = _rows(entities, main, "p", {}, 0)
         result = Comparison([]) if gold is None else compare(document, entities, gold)
         self.differences = result.counts
         self.columns = [_Column("Predicted", document.text, self.blocks, rows, result.faults)]
@@ -209,7 +250,13 @@ class _Section:
             shared = {
                 to: numbers[index] for index, to in result.partners.items() if index in numbers
             }
-            rows = _rows(result.gold, "g", shared, len(numbers))
+            partners = {to for index, to in result.partners.items() if index in main}
+            main = {
+                at
+                for at, own in enumerate(result.gold)
+                if len(own.mentions) > 1 or own.link is not None or at in partners
+            }
+            rows = _rows(result.gold, main, "g", shared, len(numbers))
             missed = {span: ["not found"] for span in result.missed}
             self.columns.append(_Column("Gold", document.text, self.blocks, rows, missed))
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from html import unescape
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from mtsp.document.model import Document
 
@@ -50,3 +51,16 @@ def phrase(document: Document, start: int, end: int) -> str:
     ):
         written = "".join(pieces(document, start, end)).split()
     return " ".join(written)
+
+
+def prose(document: Document) -> Document:
+    """The document with a text of its tokens alone, as they read. It is for display."""
+    parts = [*pieces(document, 0, len(document.words))]
+    offsets = list(accumulate(map(len, parts), initial=0))
+    starts, ends = offsets[:-1:2], offsets[1::2]
+    mentions = [
+        replace(own, start_char=starts[own.start], end_char=ends[own.end - 1])
+        for own in document.mentions
+    ]
+    text = "".join(parts)
+    return replace(document, text=text, word_starts=starts, word_ends=ends, mentions=mentions)
