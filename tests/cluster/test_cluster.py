@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
+import polars as pl
 import pytest
 
 import mtsp
@@ -98,7 +99,7 @@ def test_a_bad_file_is_named_and_the_run_resumes_after_it_is_mended(
 
 
 def test_a_folder_that_workers_do_not_see_is_an_error(model, client, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("mtsp.cluster.ledger.Ledger.begin", lambda self: None)
+    monkeypatch.setattr("mtsp.cluster.ledger.Ledger.begin", lambda *_: None)
     with pytest.raises(OutputError, match="a worker cannot see"):
         mtsp.predict_files(model, corpus, tmp_path / "out", cluster=client)
     assert not (tmp_path / "out").exists()
@@ -112,6 +113,30 @@ def test_a_killed_worker_loses_and_duplicates_nothing(model, client, corpus, tmp
     totals = mtsp.predict_files(model, corpus, tmp_path / "out", cluster=client, progress=progress)
     assert (totals.done, totals.documents) == (12, 24)
     mtsp.predict_files(model, corpus, tmp_path / "local")
+    assert contents(tmp_path / "out") == contents(tmp_path / "local")
+
+
+@pytest.mark.parametrize("name", ["news.csv", "news.jsonl"])
+def test_one_large_file_is_shared_and_survives_a_killed_worker(
+    name, frozen_model, client, tmp_path, monkeypatch
+):
+    texts = [document.text for document in mtsp.read(sample.TRAIN)] * 2
+    table, file = pl.DataFrame({"text": texts}).with_row_index("page"), tmp_path / name
+    table.write_csv(file) if name.endswith("csv") else table.write_ndjson(file)
+    monkeypatch.setattr("mtsp.cluster.partitions._SHARED_BYTES", 1000)
+    monkeypatch.setattr("mtsp.model.model._BATCH_TOKENS", 200)
+    reply, answered = Workers.reply, []
+
+    def watched(workers, future):
+        answered.append(reply(workers, future))
+        if len(answered) == 8:
+            kill_a_worker(client)
+        return answered[-1]
+
+    monkeypatch.setattr(Workers, "reply", watched)
+    assert mtsp.predict_files(frozen_model, file, tmp_path / "out", cluster=client).documents == 48
+    assert len(answered) > 12 and len({own.worker for own in answered}) > 1
+    mtsp.predict_files(frozen_model, file, tmp_path / "local")
     assert contents(tmp_path / "out") == contents(tmp_path / "local")
 
 

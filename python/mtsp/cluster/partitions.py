@@ -6,15 +6,18 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtsp import formats
 from mtsp.atomic import StrPath, checksum
+from mtsp.cluster import stream
 from mtsp.cluster.connection import Cluster, connect
 from mtsp.cluster.ledger import Ledger, Receipt
 from mtsp.cluster.tasks import release
+from mtsp.cluster.workers import Workers
 from mtsp.document import Document
 from mtsp.errors import InputError, OutputError
 from mtsp.formats import registry
@@ -25,6 +28,8 @@ from mtsp.model.model import Model
 from mtsp.textio import COMPRESSED_SUFFIXES, STDIN
 
 _NAME_BYTES = 150
+_SHARED_BYTES = 100_000
+"""A smaller file is not worth sharing among workers."""
 
 
 class Totals(NamedTuple):
@@ -122,8 +127,13 @@ def _files(sources: Sequence[StrPath], out: Path) -> tuple[list[File], StrPath |
     return list(files.values()), links
 
 
-def _complete(job: _Job, partition: _Partition) -> tuple[_Partition, Receipt, bool]:
-    """Write a partition, unless it is up to date; the last value says that it was."""
+def _complete(
+    job: _Job, partition: _Partition, workers: Workers | None = None
+) -> tuple[_Partition, Receipt, bool]:
+    """Write a partition, unless it is up to date; the last value says that it was.
+
+    With `workers`, they analyse the documents, and this process only reads and writes.
+    """
     (file, name, tag), ledger = partition, job.ledger
     key = _digest(ledger.run, file, tag)
     ledger.check()
@@ -142,7 +152,8 @@ def _complete(job: _Job, partition: _Partition) -> tuple[_Partition, Receipt, bo
     options: dict[str, Any] = job.options | {"threads": job.threads, "nil_prefix": prefix}
 
     def predicted(first: Document) -> Iterator[Document]:
-        for document in job.model.predict(chain([first], documents), **options):
+        shared = workers and partial(stream.predict, job.model, cluster=workers)
+        for document in (shared or job.model.predict)(chain([first], documents), **options):
             sizes.append(len(document.words))
             yield document
         ledger.check()  # A task can outlive its run, and must not overwrite a later run's work.
@@ -157,6 +168,17 @@ def _complete(job: _Job, partition: _Partition) -> tuple[_Partition, Receipt, bo
     receipt = Receipt(key, inputs, output, len(sizes), sum(sizes), skipped, bool(ignored))
     ledger.record(name, receipt)
     return partition, receipt, False
+
+
+def _spread(
+    job: _Job, partitions: Sequence[_Partition], workers: Workers
+) -> Iterator[tuple[_Partition, Receipt, bool]]:
+    """A worker for each file, and all of them for one that outweighs the others together."""
+    sizes = {own: Path(own.file.path).stat().st_size for own in partitions}
+    most = max(sum(sizes.values()) // 2, _SHARED_BYTES)
+    small = [own for own in partitions if sizes[own] <= most]
+    yield from workers.map(_complete, small, job, ordered=False) if small else ()
+    yield from (_complete(job, own, workers) for own in partitions if sizes[own] > most)
 
 
 def predict_files(
@@ -202,7 +224,7 @@ def predict_files(
             results = (_complete(job, partition) for partition in partitions)
         else:
             workers = stack.enter_context(connect(cluster, threads))
-            results = workers.map(_complete, partitions, job, ordered=False)
+            results = _spread(job, partitions, workers)
         ledger.begin([partition.name for partition in partitions])
         for (file, _, _), receipt, reused in results:
             if shared := paths.intersection(receipt.inputs) - {str(file.path)}:
