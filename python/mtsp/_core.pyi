@@ -98,12 +98,20 @@ class _Mentions(TypedDict):
     heads: list[int]
     probabilities: list[float]
 
+class Quoted(TypedDict):
+    """A quotation's token range, and its likely speakers among the mentions."""
+
+    start: int
+    end: int
+    speakers: list[tuple[int, float]]
+
 class Reading(TypedDict):
     """What the pipeline adds to an input before the search. It exists only for type checkers."""
 
     tokens: _Tokens | None
     syntax: _Syntax | None
     mentions: _Mentions | None
+    quotations: list[Quoted]
 
 class Columns:
     values: list[NDArray[np.uint32]]
@@ -130,6 +138,55 @@ def annotate(
     source: Source, items: Sequence[Text | View], threshold: float, threads: int
 ) -> list[Reading]: ...
 def top(scores: NDArray[np.float32], alpha: float) -> NDArray[np.bool_]: ...
+
+NETWORK_VERSION: int
+PAIR_VALUES: int
+LEXICON_WIDTH: int
+REPEATS: int
+ROW: int
+DISTANCES: list[int]
+
+class Layout:
+    def __init__(
+        self,
+        words: Sequence[str],
+        sentence_starts: Sequence[int],
+        paragraph_starts: Sequence[int],
+        speakers: Sequence[str],
+    ) -> None: ...
+    def segments(self) -> list[tuple[int, int]]: ...
+    def rows(self) -> list[tuple[int, int]]: ...
+    def repeats(self) -> list[int]: ...
+    def quotations(self) -> list[tuple[int, int]]: ...
+    def words(
+        self, lexicon: Lexicon, rows: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]: ...
+    def antecedents(
+        self, mentions: NDArray[np.int64], window: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
+    def speakers(
+        self, mentions: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint8]]: ...
+
+class Scores(TypedDict):
+    """All that a network says of a document. Among options, nobody is -1."""
+
+    syntax: NDArray[np.int64]
+    presence: NDArray[np.float32]
+    spans: NDArray[np.int64]
+    types: NDArray[np.float32]
+    antecedents: list[list[tuple[int, float]]]
+    speakers: list[list[tuple[int, float]]]
+
+class Network:
+    def __init__(
+        self,
+        arrays: dict[str, NDArray[Any]],
+        labels: Sequence[Sequence[str]],
+        lexicon: Lexicon | None,
+        portable: bool = False,
+    ) -> None: ...
+    def scores(self, view: View, threshold: float, window: int, best: int) -> Scores: ...
 
 class Detector:
     def __init__(

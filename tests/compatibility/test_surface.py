@@ -61,6 +61,7 @@ def test_every_import_path_works(surface):
 def test_every_public_name_takes_the_calls_that_it_took(release, surface):
     pytest.importorskip("spacy")
     old = json.loads((release / "signatures.json").read_bytes())
+    mtsp.Config()  # It has its signature only from its first use.
     new = frozen.python_surface(surface["public"])
     assert sorted(old.keys() - new.keys()) == []
     broken = {name: breaks(own, new[name] or []) for name, own in old.items() if own}

@@ -87,7 +87,7 @@ class Workbench:
         pipeline = Pipeline(compiled.learned(config), kb, encoder=inputs.encoder)
         test, began = self._corpus.test, perf_counter()
         prepared, _, batch = pipeline.compile(
-            test, "detect" if inputs.detector else "given", threads
+            test, "detect" if inputs.detected else "given", threads
         )
         return Split(test, prepared, batch), perf_counter() - began
 
@@ -134,7 +134,7 @@ class Workbench:
         answers = compiled.answers(split, batch)
         if any(m.link or m.entity for document in split.gold for m in document.mentions):
             answers = [*map(clusterer.assign, answers)]
-        match, given = compiled.matching(split), compiled.inputs.detector is None
+        match, given = compiled.matching(split), not compiled.inputs.detected
         matchings = [match_mentions(pair, match) for pair in pair_documents(split.gold, answers)]
         scores = score_matchings(matchings, match, singletons=given)
         tasks = scores.shared_tasks

@@ -1,12 +1,18 @@
 """Learns on dev how likely each decision is to be right."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core, metrics
+from mtsp.document import Document
+from mtsp.document.model import COREF, ENTITY
+from mtsp.learn.corpus import matched
 from mtsp.learn.problems import Compiled
 from mtsp.model.answers import Calibration, Wanted, confidences
 from mtsp.model.core_types import KEEP, MENTION
+from mtsp.model.neural import Network
 
 # Where dev is small, the fit stays near the classifier's own probability.
 _RIDGE = 1.0
@@ -28,6 +34,20 @@ def logistic(support: NDArray[np.float32], right: NDArray[np.bool_]) -> list[flo
     return [round(weight, 4) for weight in weights.tolist()]
 
 
+def _with_their_names(
+    gold: Sequence[Document], answers: Sequence[Document], paths: NDArray[np.float32]
+) -> NDArray[np.bool_]:
+    """Whether each mention is one entity with the first that `paths` says names its cluster."""
+    naming, right = iter(paths[:, -1] > 0), []
+    for truth, answer in zip(gold, answers, strict=True):
+        rows = list(zip(answer.mentions, matched(truth, answer), naming, strict=False))
+        names = {own.cluster: (own, match) for own, match, names in reversed(rows) if names}
+        for own, match, _ in rows:
+            name, named = names[own.cluster]
+            right.append(own is name or bool(match and named and match.cluster == named.cluster))
+    return np.array(right, dtype=bool)
+
+
 def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration:
     """The calibration of each task, from the final outputs of dev."""
     split, names = compiled.dev, [task.name for task in compiled.tasks]
@@ -42,4 +62,7 @@ def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration
         known = np.repeat([name in own for own in outcomes], [len(d.mentions) for d in answers])
         right = np.array([each for own in outcomes for each in own.get(name, ())], dtype=bool)
         calibration[name] = logistic(support[at][kept][known], right)
+    if COREF in names and MENTION not in names and isinstance(compiled.inputs.detector, Network):
+        (paths,) = dev.columns(Wanted(paths=True), threads).support
+        calibration[ENTITY] = logistic(paths, _with_their_names(split.gold, answers, paths))
     return calibration

@@ -15,6 +15,7 @@ from mtsp.learn.progress import Progress, Step
 from mtsp.model.core_types import MENTION
 from mtsp.model.detector import Detector
 from mtsp.model.encoder import Encoded, Encoder, Vectors
+from mtsp.model.neural import Network
 from mtsp.model.parameters import bundled_lexicon, get_detector, put_detector
 from mtsp.model.preparation import Preparation, Prepared, completed
 from mtsp.model.storage import Contents
@@ -28,8 +29,13 @@ class Inputs(NamedTuple):
     layers: tuple[str, ...]
     lexicon_file: bytes | None
     lexicon: _core.Lexicon | None
-    detector: Detector | None
+    detector: Detector | Network | None
     encoder: Encoder | None
+
+    @property
+    def detected(self) -> bool:
+        """Whether the mentions were detected, and not given."""
+        return any(own.detected for own in self.train)
 
     def lightened(self) -> "Inputs":
         """Without what the encoder made, which no later stage reads."""
@@ -69,6 +75,29 @@ def _restored(document: Document, contents: Contents, number: int, threshold: fl
             mention.head, mention.confidence[MENTION] = head, probability
             document.mentions.append(mention)
     return document
+
+
+def read_inputs(
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    config: Config,
+    network: Network,
+    threads: int,
+) -> Inputs:
+    """The documents as read by a network that was not trained on them."""
+    prepare = Preparation(network.layers, network, config.mention_task, None)
+
+    def read(number: int, document: Document) -> Prepared:
+        shown = thinned(document, number) if config.detect_mentions else document
+        own, views = prepare([shown], "detect" if config.detect_mentions else "given", threads)
+        return completed(own, _core.annotate(network.source(), views, prepare.threshold, threads))[
+            0
+        ]
+
+    lexicon_file = bundled_lexicon()
+    learning, held = ([read(*own) for own in enumerate(split)] for split in (train, dev))
+    lexicon = _core.Lexicon(lexicon_file)
+    return Inputs(learning, held, network.layers, lexicon_file, lexicon, network, None)
 
 
 def prepare_inputs(

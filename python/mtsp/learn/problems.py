@@ -5,25 +5,26 @@ It depends only on the data and on the feature settings, so many runs can share 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 from mtsp import _core, metrics
 from mtsp.config import Config
 from mtsp.document import Document
-from mtsp.document.model import COREF, LINK
+from mtsp.document.model import LINK
 from mtsp.errors import ConfigError
 from mtsp.kb import KnowledgeBase
 from mtsp.learn import corpus as annotation
 from mtsp.learn.checkpoints import Checkpoints, digest, fingerprint
+from mtsp.learn.classifiers import Fitting
 from mtsp.learn.format1.rescorer import Lessons, described_entities, train_rescorer
-from mtsp.learn.inputs import Inputs, prepare_inputs
-from mtsp.learn.progress import Progress, Step, silent
+from mtsp.learn.inputs import Inputs, prepare_inputs, read_inputs
+from mtsp.learn.progress import Progress, silent
 from mtsp.metrics.scores import headline
 from mtsp.model import core_types, feature_view
 from mtsp.model.answers import Answers
 from mtsp.model.core_types import MENTION, Alias, Classifiers, Source, Task
 from mtsp.model.format1.rescorer import Reader, Rescorer
+from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
 from mtsp.model.preparation import Prepared, in_order
 from mtsp.model.schedule import Schedule
@@ -83,13 +84,13 @@ class Compiled:
     def matching(self, split: Split) -> str:
         """How a split's predicted mentions are matched with its gold ones."""
         by_head = all(annotation.matching(gold) == "head" for gold in split.gold)
-        return "head" if self.inputs.detector and by_head else "exact"
+        return "head" if self.inputs.detected and by_head else "exact"
 
     def scores(
         self, split: Split, batch: _core.Batch, only: Collection[str] = ()
     ) -> metrics.Scores:
         """The scores of `batch`, at all tasks or `only` some. Detected singletons do not count."""
-        answers, given = self.answers(split, batch), self.inputs.detector is None
+        answers, given = self.answers(split, batch), not self.inputs.detected
         gold = [replace(d, tasks=d.tasks.intersection(only or d.tasks)) for d in split.gold]
         return metrics.score(gold, answers, match=self.matching(split), singletons=given)
 
@@ -130,7 +131,7 @@ def core_corpus(
     corpus = _core.Corpus()
     for truth, own in zip(gold, prepared, strict=True):
         view = feature_view.view(own.document, layers, detected=own.detected)
-        corpus.append(view, _gold_values(truth, own, tasks, kb))
+        corpus.append(view._replace(vectors=own.vectors), _gold_values(truth, own, tasks, kb))
     return corpus
 
 
@@ -152,9 +153,15 @@ def compile_corpus(
     threads: int,
     checkpoints: Checkpoints,
     progress: Progress = silent,
+    network: Network | None = None,
+    classifiers: Classifiers | None = None,
 ) -> Compiled:
-    """Train the classifiers, and compile each document with ones that have not seen it."""
+    """Train the classifiers, and compile each document with ones that have not seen it.
+
+    A `network` leads them. It and any given `classifiers` have learned from other documents.
+    """
     tasks = annotation.choose_tasks(train, config, kb is not None)
+    tasks = tasks if network is None else network.widened(tasks)
     names = [task.name for task in tasks]
     kb = kb if LINK in names else None
     core_kb = None if kb is None else kb.core
@@ -166,7 +173,11 @@ def compile_corpus(
             "--encoder needs two or more training documents, so that one can be held out",
             fix="Split the document, or train without an encoder.",
         )
-    inputs = prepare_inputs(train, dev, config, data, threads, checkpoints, progress)
+    if network is None:
+        inputs = prepare_inputs(train, dev, config, data, threads, checkpoints, progress)
+    else:
+        inputs = read_inputs(train, dev, config, network, threads)
+        data = digest(data, network.checksum)
     encoder = inputs.encoder
     options = config.model_dump(include=SHARED_OPTIONS - {"encoder", "network"})
     detector = config.detect_mentions and encoder and encoder.checksum
@@ -178,27 +189,21 @@ def compile_corpus(
         found = corpus.aliases(names.index(LINK))
         aliases = tuple(Alias(name, core_kb.id(entity), docs) for name, entity, docs in found)
     compiler = core_types.compiler(config, tasks, inputs.lexicon, core_kb, aliases)
-    settings = config.classifier, config.seed, threads
-    first_pass = core_types.table(_core.FIRST_PASS_BITS)
-    if COREF in names:
-        progress(Step("classifiers", "", 0, len(tasks) + 1))
-        fit_first = partial(compiler.fit_first_pass, corpus, names.index(COREF), *settings)
-        (first_pass,) = checkpoints.tables(f"{key} first pass", lambda: [fit_first()])
-    # A single document cannot be held out: its scores are then in-sample.
-    subsets = folds(len(train), config.classifier.folds) if len(train) > 1 else [[0]]
-    tables = []
-    for at, name in enumerate(names):
-        progress(Step("classifiers", f"{name}, with {len(subsets)} folds", at + 1, len(tasks) + 1))
-        fit = partial(
-            compiler.fit, corpus, at, first_pass, [range(len(train)), *subsets], *settings
-        )
-        tables.append(checkpoints.tables(f"{key} classifier {at}", fit))
-    final, *others = (Classifiers(first_pass, own) for own in zip(*tables, strict=True))
+    final, others = classifiers, [classifiers] if classifiers else []
+    if final is None:
+        # A single document cannot be held out: its scores are then in-sample.
+        subsets = folds(len(train), config.classifier.folds) if len(train) > 1 else [[0]]
+        fitting = Fitting(config, key, threads, checkpoints, progress)
+        final, *others = fitting.classifiers(compiler, corpus, names, subsets)
 
-    held_out: list[list[Source]] = [[others[at % len(others)]] for at in range(len(train))]
+    leading: list[Source] = [network.source(tasks)] if network else []
+    held_out = [[*leading, others[at % len(others)]] for at in range(len(train))]
     batch = compiler.compile(corpus, held_out, threads, range(len(train)))
     dev_corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
-    dev_batch, rescorer = compiler.compile(dev_corpus, [[final]] * len(dev), threads), None
+    dev_batch, rescorer = (
+        compiler.compile(dev_corpus, [[*leading, final]] * len(dev), threads),
+        None,
+    )
     if encoder is not None:
         key = digest(key, encoder.checksum, config.network.model_dump())
         work = threads, checkpoints, progress

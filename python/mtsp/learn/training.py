@@ -63,7 +63,7 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
     where = "dev"
     if compiled.dev is compiled.train:
         where = "held-out training documents" if len(train) > 1 else "the training document itself"
-    if inputs.detector is not None:
+    if inputs.detected:
         where += f", detected mentions, {compiled.matching(compiled.dev)} match, no singletons"
     card = {
         "data": f"{len(train):,} documents, {sum(len(d.words) for d in train):,} tokens, "

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document, Mention
-from mtsp.document.model import COREF, LINK, TYPE, Candidate
+from mtsp.document.model import COREF, ENTITY, LINK, TYPE, Candidate
 from mtsp.model.core_types import KEEP, MENTION, Task
 from mtsp.model.preparation import Prepared
+from mtsp.model.quotations import quotations
 
 Calibration = Mapping[str, Sequence[float]]
 """For each task, the weights of a logistic model of a decision's support, and then its bias."""
@@ -34,6 +35,8 @@ class Wanted(NamedTuple):
     values: Sequence[int] = ()
     support: Sequence[int] = ()
     options: int | None = None
+    paths: bool = False
+    """Whether the support of `confidence["entity"]` follows that of the tasks."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class Answers:
         used = [at for at, name in enumerate(names) if name != LINK or self.kb is not None]
         rated = [at for at in used if (self.calibration or {}).get(names[at])]
         ranks = self.candidates or self.nil_threshold
-        return Wanted(used, rated, names.index(LINK) if ranks else None)
+        paths = ENTITY in (self.calibration or {})
+        return Wanted(used, rated, names.index(LINK) if ranks else None, paths)
 
     def _values(self, task: Task, values: list[int]) -> list[Any]:
         if task.name == COREF:
@@ -73,21 +77,22 @@ class Answers:
             tasks[at].name: self._values(tasks[at], column.tolist())
             for at, column in zip(self.wanted.values, found.values, strict=True)
         }
+        supported = [*(tasks[at].name for at in self.wanted.support), ENTITY]
         rated = {
-            tasks[at].name: confidences(support, calibration[tasks[at].name]).round(4).tolist()
-            for at, support in zip(self.wanted.support, found.support, strict=True)
+            name: confidences(support, calibration[name]).round(4).tolist()
+            for name, support in zip(supported, found.support, strict=False)
         }
         names = frozenset(values) - {MENTION}
         further = {
             name: values[name] for name in values if name not in (COREF, TYPE, LINK, MENTION)
         }
-        count = sum(len(document.mentions) for document, _, _ in prepared)
+        count = sum(len(own.document.mentions) for own in prepared)
         columns = [values.get(name) or [None] * count for name in (COREF, TYPE, LINK)]
         rows = zip(*columns, _rows(further, count), _rows(rated, count), strict=True)
         kept, options = iter(values.get(MENTION, ())), iter(found.options)
 
         results = []
-        for document, detected, _ in prepared:
+        for document, detected, *_, quoted in prepared:
             mentions = [
                 Mention(
                     m.start,
@@ -112,13 +117,14 @@ class Answers:
             ]
             for mention, own in zip(mentions, options, strict=False):
                 self._revise_link(mention, own)
+            spoken = quotations(document, mentions, quoted)
             if MENTION in values:
                 mentions = _kept(mentions, kept, detected)
             elif detected:
                 for mention, source in zip(mentions, document.mentions, strict=True):
                     mention.confidence[MENTION] = round(source.confidence[MENTION], 4)
             results.append(
-                replace(document, mentions=mentions, tasks=names, zeros=[], quotations=[])
+                replace(document, mentions=mentions, tasks=names, zeros=[], quotations=spoken)
             )
         return results
 

@@ -35,7 +35,18 @@ class Classifiers(NamedTuple):
     tasks: tuple[_core.Weights | None, ...]
 
 
-Source = _core.Detector | Classifiers
+class NetworkSource(NamedTuple):
+    """A network, the task that takes its types, and the values of its `Design`."""
+
+    network: _core.Network
+    types: str | None
+    window: int
+    best: int
+    faint: float
+    voice: float
+
+
+Source = _core.Detector | NetworkSource | Classifiers
 """A source of evidence. Of a model's sources, the first that answers a question leads."""
 
 

@@ -12,6 +12,7 @@ from mtsp import _core
 from mtsp.document.model import Document
 from mtsp.document.text import check_text
 from mtsp.errors import ConfigError, InputError, ModelError
+from mtsp.model.core_types import Task
 from mtsp.model.feature_view import View, annotated, view
 
 FORMAT = 1
@@ -41,6 +42,10 @@ class Detector:
         """The fields of `Document` that it predicts."""
         learned = tuple(layer for layer in LABELLED if self.labels[layer])
         return (*learned, "governors") if "relations" in learned else learned
+
+    def source(self, tasks: Sequence[Task] = ()) -> _core.Detector:
+        """It says nothing of any task."""
+        return self.core
 
     def annotate(
         self,

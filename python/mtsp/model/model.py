@@ -27,9 +27,10 @@ from mtsp.model.detector import Detector
 from mtsp.model.feature_view import Text, view
 from mtsp.model.format1.rescorer import with_encoder
 from mtsp.model.nil import clustered
-from mtsp.model.parameters import BUNDLED, Learned
+from mtsp.model.parameters import BUNDLED, Learned, bundled_lexicon, get_detector
 from mtsp.model.pipeline import Pipeline
 from mtsp.model.preparation import Mentions, Prepared
+from mtsp.model.shipped import model_folder, read_model
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
 if TYPE_CHECKING:
@@ -126,6 +127,8 @@ class Model:
         """The model's card, as JSON values."""
         learned = self._learned
         given = ", ".join(("words", "mentions", *learned.layers))
+        base = learned.transformer and learned.transformer.design.base
+        extra = "accurate" if base else "encoder"
         return {
             "architecture": self.config.arch,
             "tasks": list(self.tasks),
@@ -133,8 +136,8 @@ class Model:
                 t.name: list(t.labels) for t in learned.tasks if t.labels and t.name in self.tasks
             },
             "input": given if learned.detector is None else "text or words; mentions are optional",
-            "encoder": self.config.encoder,
-            "needs": self.config.encoder and "the extra mtsp[encoder]",
+            "encoder": base.name if base else self.config.encoder,
+            "needs": (base or self.config.encoder) and f"the extra mtsp[{extra}]",
             **deepcopy(learned.card),
             "config": self.config.model_dump(mode="json"),
         }
@@ -221,7 +224,9 @@ class Model:
             self._require_kb()
         learned = self._learned
         (group,) = batches([document], learned.settings.segmentation)
-        ((source, detected, _),), linear, start = self._pipeline.compile(group, None, 1, named=True)
+        ((source, detected, *_),), linear, start = self._pipeline.compile(
+            group, None, 1, named=True
+        )
         batch = learned.schedule.run(start, core_types.Search.of(self.config), 1)
         names = [own.name for own in learned.tasks]
         places = list(range(len(source.mentions)))
@@ -305,7 +310,10 @@ def _restore(contents: Contents, kb: KnowledgeBase | None) -> Model:
 
 @cache
 def _bundled_detector() -> Detector | None:
-    return load()._learned.detector if (BUNDLED / DESCRIPTION).is_file() else None
+    contents = Contents.read(BUNDLED)
+    return get_detector(
+        contents, contents.description["detector"], _core.Lexicon(bundled_lexicon())
+    )
 
 
 def load(
@@ -314,17 +322,20 @@ def load(
     kb: KnowledgeBase | StrPath | None = None,
     encoder: StrPath | None = None,
 ) -> Model:
-    """The model in a folder, or the bundled English one. It links only if `kb` is given.
+    """The model in a folder, or one that ships: `default` or `accurate`. It links only with `kb`.
 
-    `encoder` says where the encoder that the model was trained with is now.
+    `encoder` says where the transformer that the model was trained with is now.
     """
-    folder, opened = BUNDLED if path is None else path, open_kb(kb)
-    contents = Contents.read(folder)
+    folder, opened = model_folder(path), open_kb(kb)
+    contents = read_model(folder)
     with refusing(Path(folder, DESCRIPTION)):
         model = _restore(contents, opened)
         # Parts that do not fit each other show now, and not in the middle of someone's corpus.
         model._rehearse()
-    if encoder is not None:
+    if encoder is not None and (network := model._learned.transformer):
+        found = network.changed(folder=os.fspath(Path(encoder).absolute()))
+        model = Model(replace(model._learned, detector=found), opened)
+    elif encoder is not None:
         if model.config.encoder is None:
             raise ConfigError(
                 "the model was trained without an encoder", fix="Leave out --encoder."

@@ -12,9 +12,10 @@ from mtsp.model.answers import Calibration
 from mtsp.model.core_types import Alias, Classifiers, Source, Stage, Task
 from mtsp.model.detector import Detector
 from mtsp.model.format1.rescorer import Rescorer
+from mtsp.model.neural import Network
 from mtsp.model.rankers import ActionPruner, Greedy
 from mtsp.model.schedule import Schedule
-from mtsp.model.settings import Settings, known_kind
+from mtsp.model.settings import NETWORK, SPARSE, Settings, known_kind
 from mtsp.model.storage import VERSION, Contents
 
 BUNDLED = Path(__file__).parent.parent / "bundled"
@@ -65,8 +66,10 @@ def get_schedule(contents: Contents, description: Mapping[str, Any]) -> Schedule
     )
 
 
-def put_detector(contents: Contents, detector: Detector) -> dict[str, Any]:
+def put_detector(contents: Contents, detector: Detector | Network) -> dict[str, Any]:
     """Add a detector's arrays to `contents`, and return its description."""
+    if isinstance(detector, Network):
+        return detector.put(contents)
     contents.arrays |= {f"detector.{name}": array for name, array in detector.to_arrays().items()}
     return detector.describe()
 
@@ -99,19 +102,24 @@ class Learned:
     aliases: tuple[Alias, ...]
     lexicon_file: bytes | None
     lexicon: _core.Lexicon | None
-    detector: Detector | None
+    detector: Detector | Network | None
+    """What finds tags, trees and mentions. A network scores the tasks as well."""
     encoder_checksum: str | None = None
     card: Mapping[str, Any] = field(default_factory=dict)
     """What `mtsp info` says beyond the above: data, scores, credit, licence, limits."""
     rescorer: Rescorer | None = None
-    kind: str = "sparse"
-    """One of `settings.KINDS`."""
     settings: Settings = field(default_factory=Settings)
 
     @property
     def sources(self) -> list[Source]:
         """Its sources of evidence, in order."""
-        return [*([self.detector.core] if self.detector else []), self.classifiers]
+        return [*([self.detector.source(self.tasks)] if self.detector else []), self.classifiers]
+
+    @property
+    def transformer(self) -> Network | None:
+        """Its network, if that has a transformer for a trunk."""
+        own = self.detector
+        return own if isinstance(own, Network) and own.design.base else None
 
     def contents(self) -> Contents:
         """The model as a folder holds it."""
@@ -120,7 +128,7 @@ class Learned:
             contents.put("first_pass", self.classifiers.first_pass)
         contents.description = {
             "format_version": VERSION,
-            "kind": self.kind,
+            "kind": NETWORK if isinstance(self.detector, Network) else SPARSE,
             "written_by": _core.__version__,
             "card": self.card,
             "config": self.config.model_dump(),
@@ -151,6 +159,7 @@ class Learned:
         aliases = (line.split(" ", 2) for line in own["aliases"])
         tables = tuple(None if name is None else contents.get(name) for name in own["classifiers"])
         first_pass = contents.get("first_pass") if "first_pass.gaps" in contents.arrays else None
+        get = Network.get if kind == NETWORK else get_detector
         return cls(
             Config().changed(own["config"]),
             tuple(Task(str(t["name"]), tuple(map(str, t["labels"]))) for t in own["tasks"]),
@@ -162,10 +171,9 @@ class Learned:
             tuple(Alias(int(key, 16), id, [0] * min(int(n), 10**4)) for key, n, id in aliases),
             lexicon_file,
             lexicon,
-            None if own["detector"] is None else get_detector(contents, own["detector"], lexicon),
+            None if own["detector"] is None else get(contents, own["detector"], lexicon),
             own["encoder_checksum"],
             dict(own["card"]),
             Rescorer.get(contents, own["rescorer"]) if own["config"]["encoder"] else None,
-            kind=kind,
             settings=settings,
         )

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mtsp import _core
 from mtsp.document import Document
 from mtsp.document.model import Origin
@@ -13,6 +16,7 @@ from mtsp.errors import InputError, MtspWarning
 from mtsp.model.detector import Detector, word_views
 from mtsp.model.encoder import Encoded
 from mtsp.model.feature_view import Text, View, annotated, view
+from mtsp.model.neural import Network
 
 Mentions = Literal["given", "detect"]
 FLOOR = 0.15
@@ -26,12 +30,18 @@ class Prepared(NamedTuple):
     detected: bool
     """Whether a detector found its mentions."""
     encoded: Encoded | None
+    vectors: NDArray[np.float32] | None = None
+    """Those that the core gets for a network."""
+    quotations: Sequence["_core.Quoted"] = ()
 
 
 def completed(prepared: Sequence[Prepared], readings: Sequence["_core.Reading"]) -> list[Prepared]:
     """The documents with all that the core has added to them."""
     pairs = zip(prepared, readings, strict=True)
-    return [own._replace(document=annotated(own.document, reading)) for own, reading in pairs]
+    return [
+        own._replace(document=annotated(own.document, reading), quotations=reading["quotations"])
+        for own, reading in pairs
+    ]
 
 
 def in_order(document: Document) -> Document:
@@ -66,7 +76,7 @@ class Preparation:
     """The layers that a model reads, and what it has to make them with."""
 
     layers: Sequence[str]
-    detector: Detector | None
+    detector: Detector | Network | None
     over_generates: bool
     encode: Callable[[Sequence[Sequence[str]], int], list[Encoded]] | None
     tagger: Callable[[], Detector | None] = lambda: None
@@ -85,7 +95,7 @@ class Preparation:
     ) -> tuple[list[Prepared], list[Text | View]]:
         """The documents, for `completed`, and what the core gets of each."""
         given = self.detector is None or mentions == "given"
-        if given or self.encode:
+        if given or self.encode or (self.detector and self.detector.width):
             items = [from_text(**i._asdict()) if isinstance(i, Text) else i for i in items]
         documents = [_unsplit(item) if isinstance(item, Text) else in_order(item) for item in items]
         if given:
@@ -95,12 +105,16 @@ class Preparation:
         if self.detector is None:
             documents = self._with_layers(documents, threads)
             views = [view(document, self.layers) for document in documents]
+        elif isinstance(self.detector, Network):
+            views = self.detector.views(documents, detected, threads)
         else:
             vectors = None if encoded is None else [own.vectors for own in encoded]
             views = word_views(documents, vectors, self.detector.width, detected)
         each: Sequence[Encoded | None] = encoded or [None for _ in documents]
         inputs = [i if isinstance(i, Text) else v for i, v in zip(items, views, strict=True)]
-        return list(map(Prepared, documents, detected, each)), inputs
+        return list(
+            map(Prepared, documents, detected, each, (own.vectors for own in views))
+        ), inputs
 
     def _detects(self, document: Document, mentions: Mentions | None) -> bool:
         if mentions == "given" or (mentions is None and document.mentions):

@@ -15,7 +15,7 @@ from mtsp.errors import ModelError
 from mtsp.model.encoder import Windows
 from mtsp.model.preparation import FLOOR
 
-KINDS = ("sparse",)
+SPARSE, NETWORK = KINDS = "sparse", "network"
 """The kinds of model that this release can run, by what supplies their evidence."""
 
 _VERSIONS = ("segmentation", "features")

@@ -89,13 +89,14 @@ class Contents:
             (folder / DESCRIPTION).write_bytes(f"{json.dumps(description, indent=1)}\n".encode())
 
     @classmethod
-    def read(cls, path: StrPath) -> "Contents":
-        """Read and verify a folder."""
+    def read(cls, path: StrPath, shared: Path | None = None) -> "Contents":
+        """Read and verify a folder. A file that it lacks may be in the folder `shared`."""
         description = read_description(path)
         files = {}
         with refusing(Path(path, DESCRIPTION)):
             for name, checksum in description["files"].items():
                 file = Path(path, Path(name).name)
+                file = file if shared is None or file.exists() else shared / file.name
                 files[name] = _bytes(file)
                 if _checksum(files[name]) != checksum:
                     raise ModelError("is truncated or altered", path=file, fix=_AGAIN)

@@ -67,7 +67,10 @@ pub fn train_detector<'py>(
     let documents = views.try_iter()?.map(|view| document(&view?)).collect::<PyResult<Vec<_>>>()?;
     let (annotator, found) =
         run(views.py(), threads, |pool| Annotator::train(&documents, lexicon, plan, pool))?;
-    let found =
-        found.into_iter().map(|annotation| pipeline::Reading { segments: None, annotation });
+    let found = found.into_iter().map(|annotation| pipeline::Reading {
+        segments: None,
+        annotation,
+        quotations: Vec::new(),
+    });
     Ok((PyDetector(annotator.into()), readings(views.py(), found)))
 }

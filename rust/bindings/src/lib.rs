@@ -9,6 +9,8 @@ mod corpus;
 mod detect;
 mod kb;
 mod lexicon;
+mod network;
+mod network_inputs;
 mod pipeline;
 mod prune_and_score;
 mod pruning;
@@ -27,6 +29,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
     kb::register(module)?;
+    network_inputs::register(module)?;
+    module.add_class::<network::PyNetwork>()?;
     module.add_class::<detect::PyDetector>()?;
     module.add_function(wrap_pyfunction!(detect::train_detector, module)?)?;
     module.add_class::<corpus::PyCorpus>()?;

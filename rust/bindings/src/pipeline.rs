@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use mtsp_core::compile::Compiler;
 use mtsp_core::decisions::{self, SUPPORT};
-use mtsp_core::document::Strings;
+use mtsp_core::document::{self, Strings};
 use mtsp_core::evidence::Source;
+use mtsp_core::evidence::network::Reader;
 use mtsp_core::evidence::sparse::Classifiers;
 use mtsp_core::example::Stage;
 use mtsp_core::pipeline::{self, Input, Pipeline};
@@ -21,6 +22,7 @@ use crate::batch::PyBatch;
 use crate::compiler::{ClassifierTables, PyCompiler, PyWeights};
 use crate::corpus::document;
 use crate::detect::PyDetector;
+use crate::network::NetworkSource;
 use crate::prune_and_score::PyPolicy;
 use crate::pruning::columns;
 use crate::runtime::{exception, run};
@@ -31,6 +33,7 @@ use crate::trees::PyTrees;
 #[derive(FromPyObject)]
 pub enum AnySource {
     Detector(PyDetector),
+    Network(NetworkSource),
     Classifiers(ClassifierTables),
 }
 
@@ -38,6 +41,7 @@ impl From<AnySource> for Arc<dyn Source> {
     fn from(source: AnySource) -> Self {
         match source {
             AnySource::Detector(detector) => detector.0,
+            AnySource::Network(network) => Arc::new(Reader::from(network)),
             AnySource::Classifiers(tables) => Arc::new(Classifiers::from(tables)),
         }
     }
@@ -117,11 +121,12 @@ pub struct Wanted {
     pub values: Vec<usize>,
     pub support: Vec<usize>,
     pub options: Option<usize>,
+    pub paths: bool,
 }
 
 impl From<Wanted> for decisions::Wanted {
-    fn from(Wanted { values, support, options }: Wanted) -> Self {
-        Self { values, support, options }
+    fn from(Wanted { values, support, options, paths }: Wanted) -> Self {
+        Self { values, support, options, paths }
     }
 }
 
@@ -142,7 +147,7 @@ impl Columns {
         let values = |at: usize| all.iter().flat_map(move |own| &own.values[at]).copied();
         let values =
             (0..wanted.values.len()).map(|at| PyArray1::from_iter(py, values(at)).unbind());
-        let support = (0..wanted.support.len()).map(|at| {
+        let support = (0..wanted.support.len() + usize::from(wanted.paths)).map(|at| {
             let flat = PyArray1::from_iter(py, all.iter().flat_map(|own| own.support[at].concat()));
             Ok(flat.reshape([flat.len()? / SUPPORT, SUPPORT])?.unbind())
         });
@@ -178,12 +183,20 @@ struct Mentions {
     probabilities: Vec<f32>,
 }
 
+#[derive(IntoPyObject)]
+struct Quoted {
+    start: u32,
+    end: u32,
+    speakers: Vec<(u32, f32)>,
+}
+
 /// A [`pipeline::Reading`], as a dictionary.
 #[derive(IntoPyObject)]
 pub struct Reading<'py> {
     tokens: Option<Tokens<'py>>,
     syntax: Option<Syntax<'py>>,
     mentions: Option<Mentions>,
+    quotations: Vec<Quoted>,
 }
 
 /// Equal strings become one object.
@@ -199,7 +212,9 @@ pub fn readings(
     all: impl IntoIterator<Item = pipeline::Reading>,
 ) -> Vec<Reading<'_>> {
     let layer = |strings: Option<Strings>| strings.map(|strings| shared(py, strings));
-    let reading = |pipeline::Reading { segments, annotation }| Reading {
+    let quoted = |document::Quoted { start, end, speakers }| Quoted { start, end, speakers };
+    let reading = |pipeline::Reading { segments, annotation, quotations }| Reading {
+        quotations: quotations.into_iter().map(quoted).collect(),
         tokens: segments.map(|(words, own)| Tokens {
             words: shared(py, words),
             speakers: (!own.speakers.is_empty()).then_some(own.speakers),

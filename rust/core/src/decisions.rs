@@ -19,6 +19,8 @@ pub struct Wanted {
     pub values: Vec<usize>,
     pub support: Vec<usize>,
     pub options: Option<usize>,
+    /// Whether [`Example::paths`] follows the tasks' support.
+    pub paths: bool,
 }
 
 /// What an output says, with an item for each mention in each column.
@@ -31,7 +33,7 @@ pub struct Columns {
     pub options: Vec<Vec<(u32, f32)>>,
 }
 
-fn odds(probability: f32) -> f32 {
+pub(crate) fn odds(probability: f32) -> f32 {
     let probability = probability.clamp(1e-3, 1.0 - 1e-3);
     (probability / (1.0 - probability)).ln()
 }
@@ -52,9 +54,10 @@ impl Example {
             let (own, scores) = (&problem.tasks[task], self.option_scores(task));
             mentions().map(move |at| own.options(at).map(|o| (own.values[o], scores[o])).collect())
         };
+        let support = wanted.support.iter().map(|&task| self.support(task));
         Ok(Columns {
             values: wanted.values.iter().map(values).collect(),
-            support: wanted.support.iter().map(|&task| self.support(task)).collect(),
+            support: support.chain(wanted.paths.then(|| self.paths())).collect(),
             options: wanted.options.into_iter().flat_map(options).collect(),
         })
     }

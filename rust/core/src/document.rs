@@ -26,6 +26,15 @@ pub struct Mentions {
     pub probabilities: Vec<f32>,
 }
 
+/// A quotation's token range, and the mentions that may be its speaker, with their probabilities.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Quoted {
+    pub start: u32,
+    pub end: u32,
+    pub speakers: Vec<(u32, f32)>,
+}
+
 /// What a model adds to a document's words.
 #[derive(Clone, Debug, Default)]
 #[allow(missing_docs)]

@@ -25,6 +25,8 @@ pub mod sparse;
 
 pub mod document;
 
+pub mod network;
+
 pub mod features;
 
 pub mod problem;
@@ -40,6 +42,8 @@ pub mod compile;
 pub mod example;
 
 pub mod decisions;
+
+mod paths;
 
 pub mod trees;
 

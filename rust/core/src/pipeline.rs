@@ -7,7 +7,7 @@ use crate::Result;
 use crate::batch::Pool;
 use crate::compile::Compiler;
 use crate::decisions::{Columns, Wanted};
-use crate::document::{Annotation, Document, Strings};
+use crate::document::{Annotation, Document, Quoted, Strings};
 use crate::evidence::{Evidence, Source};
 use crate::example::Example;
 use crate::schedule::Schedule;
@@ -28,6 +28,8 @@ pub struct Reading {
     pub segments: Option<(Strings, Segments)>,
     /// The syntax and mentions that the sources gave.
     pub annotation: Annotation,
+    /// The quotations that they found.
+    pub quotations: Vec<Quoted>,
 }
 
 /// A document with its syntax and mentions, and each source's evidence on it.
@@ -61,7 +63,7 @@ pub fn read<'a>(
         let mentions = evidence.iter_mut().filter(|_| detect).find_map(|own| own.mentions());
         let annotation = Annotation { syntax, mentions };
         document.annotate(annotation.clone())?;
-        Ok((Reading { segments, annotation }, document, evidence))
+        Ok((Reading { segments, annotation, quotations: Vec::new() }, document, evidence))
     })
 }
 
@@ -90,10 +92,10 @@ impl Pipeline {
         then: impl Fn(Example) -> Result<T> + Sync,
     ) -> Result<Vec<(Reading, T)>> {
         let documents = read(&self.sources, inputs, self.threshold, pool)?;
-        pool.consume(documents, |(reading, document, mut evidence)| {
+        pool.consume(documents, |(mut reading, document, mut evidence)| {
             let example =
                 Example::compile(&self.compiler, document.into(), &mut evidence, None, named);
-            drop(evidence);
+            reading.quotations.extend(evidence.into_iter().flat_map(|mut own| own.quotations()));
             Ok((reading, then(example?)?))
         })
     }

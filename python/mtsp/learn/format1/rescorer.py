@@ -39,7 +39,7 @@ def whitening(prepared: Sequence[Prepared], dimensions: int) -> Whitening:
     sample = np.vstack(
         [
             encoded.vectors[[mention.end - 1 for mention in document.mentions[::step]]]
-            for document, _, encoded in prepared
+            for document, _, encoded, *_ in prepared
             if encoded is not None
         ],
         dtype=np.float32,

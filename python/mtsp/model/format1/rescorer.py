@@ -63,7 +63,7 @@ class Reader(NamedTuple):
             np.array(batch.describe(), np.intp).reshape(-1, 3),
             self.settings.pair_dimensions,
         )
-        for at, (document, _, encoded) in enumerate(prepared):
+        for at, (document, _, encoded, *_) in enumerate(prepared):
             assert encoded is not None
             own, rows = np.split(rows, [len(document.mentions)])
             mentions, questions = features.mentions(document, encoded.vectors, own, whitening), []

@@ -6,11 +6,12 @@
 //! answer gives the syntax and the mentions. For a task every answer counts: see [`crate::compile`].
 
 pub mod detector;
+pub mod network;
 pub mod sparse;
 
 use crate::Result;
 use crate::batch::Pool;
-use crate::document::{Document, Mentions, Syntax};
+use crate::document::{Document, Mentions, Quoted, Syntax};
 use crate::features::entity::Entities;
 use crate::features::link::Retrieved;
 use crate::features::{Analysis, Choices};
@@ -65,6 +66,11 @@ pub trait Evidence: Send {
         _entities: &mut Entities,
     ) -> Option<Choices> {
         None
+    }
+
+    /// The quotations, which are asked for after the tasks.
+    fn quotations(&mut self) -> Vec<Quoted> {
+        Vec::new()
     }
 
     /// A sparse classifier that gives a task's labels to the nouns that describe an entity.

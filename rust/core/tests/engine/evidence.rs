@@ -114,7 +114,7 @@ fn sparse() -> Arc<dyn Source> {
 }
 
 fn predict(pipeline: &Pipeline, input: Input) -> Result<Vec<Vec<u32>>> {
-    let wanted = Wanted { values: vec![0, 1, 2], support: vec![], options: None };
+    let wanted = Wanted { values: vec![0, 1, 2], support: vec![], options: None, paths: false };
     Ok(pipeline.predict(vec![input], &wanted, &Pool::inline())?.remove(0).1.values)
 }
 
@@ -167,7 +167,7 @@ fn a_later_source_adds_what_the_leading_one_cut_and_has_its_own_weight() {
         });
     }
     let found = both.predict(&[Stage { weights: weights.into(), scope: JOINT }], 1, beam(3, true));
-    let wanted = Wanted { values: vec![0, 1], support: vec![], options: None };
+    let wanted = Wanted { values: vec![0, 1], support: vec![], options: None, paths: false };
     let values = |example: &Example| example.columns(&wanted).expect("the tasks exist").values;
     assert_eq!(values(&found), values(&alone));
     assert_ne!(values(&both), values(&alone));

@@ -1,0 +1,54 @@
+"""The pretrained transformer under a model: its files, fetched once and checked."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mtsp.errors import ModelError
+
+WEIGHTS, TOKENIZER = "model.safetensors", "tokenizer.json"
+
+
+class Base(NamedTuple):
+    """A Hugging Face repository at one revision, and the SHA-256 of each file that is needed."""
+
+    name: str
+    revision: str
+    checksums: Mapping[str, str]
+
+    def file(self, file: str, folder: Path | None = None) -> Path:
+        """The file from `folder`, or from Hugging Face's cache, into which it is downloaded."""
+        path = self._downloaded(file) if folder is None else folder / file
+        if not path.is_file():
+            raise ModelError(f"{folder} has no {file}", fix=self._by_hand())
+        with path.open("rb") as opened:
+            checksum = hashlib.file_digest(opened, "sha256").hexdigest()
+        if checksum != self.checksums[file]:
+            raise ModelError(
+                f"{path} is damaged, or is not the {file} of {self.name}",
+                fix=f"Delete {path.resolve()} and try again. {self._by_hand()}",
+            )
+        return path
+
+    def _downloaded(self, file: str) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        try:
+            cached = try_to_load_from_cache(self.name, file, revision=self.revision)
+            if isinstance(cached, str):
+                return Path(cached)
+            return Path(hf_hub_download(self.name, file, revision=self.revision))
+        except Exception as error:  # The hub's client raises many unrelated classes.
+            raise ModelError(
+                f"the model needs {file} of {self.name}, which could not be downloaded "
+                f"({type(error).__name__})",
+                fix=f"Try again with a connection. {self._by_hand()}",
+            ) from None
+
+    def _by_hand(self) -> str:
+        address = f"https://huggingface.co/{self.name}/tree/{self.revision}"
+        return (
+            f"Without one, fetch {' and '.join(self.checksums)} from {address}, put them in a "
+            "folder, and name it with --encoder, or with encoder= in mtsp.load."
+        )
