@@ -1,0 +1,1 @@
+"""The networks as PyTorch trains them. Predicting needs none of this."""
