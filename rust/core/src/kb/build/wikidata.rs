@@ -6,7 +6,8 @@
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::dump::{Fault, Piece};
@@ -16,9 +17,6 @@ use super::{Builder, Entity, Origin};
 use crate::Result;
 use crate::batch::Pool;
 
-const INSTANCE_OF: &str = "P31";
-const SUBCLASS_OF: &str = "P279";
-const OFFICIAL_WEBSITE: &str = "P856";
 /// The classes of disambiguation pages, in general and for people's names.
 const DISAMBIGUATION: [&str; 2] = ["Q4167410", "Q22808320"];
 /// The code of a label that holds for all languages.
@@ -57,63 +55,99 @@ enum Line {
     Other,
 }
 
-/// An object whose values are not parsed yet: most of an item is other languages and properties.
+/// A line of the dump. Its objects are not parsed yet: most of each is for other languages.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Record<'a> {
+    id: String,
+    labels: Option<&'a RawValue>,
+    descriptions: Option<&'a RawValue>,
+    aliases: Option<&'a RawValue>,
+    sitelinks: Option<&'a RawValue>,
+    claims: Option<Claims>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Claims {
+    #[serde(rename = "P31")]
+    instance_of: Vec<Statement>,
+    #[serde(rename = "P279")]
+    subclass_of: Vec<Statement>,
+    #[serde(rename = "P856")]
+    official_website: Vec<Statement>,
+}
+
+#[derive(Deserialize)]
+struct Statement {
+    #[serde(default)]
+    rank: String,
+    mainsnak: Option<Snak>,
+}
+
+#[derive(Deserialize)]
+struct Snak {
+    datavalue: Option<Holder<Target>>,
+}
+
+/// A label, a sitelink or a statement's value.
+#[derive(Default, Deserialize)]
+struct Holder<T = String> {
+    #[serde(alias = "title")]
+    value: T,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, rename_all_fields = "kebab-case")]
+enum Target {
+    Number { numeric_id: u64 },
+    Id { id: String },
+    Text(String),
+}
+
 type Object<'a> = FxHashMap<String, &'a RawValue>;
 
-fn object<'a>(item: &Object<'a>, key: &str) -> serde_json::Result<Object<'a>> {
-    match item.get(key).map(|value| value.get()) {
-        // Older dumps write an empty object as PHP does.
-        None | Some("[]" | "null") => Ok(Object::default()),
-        Some(text) => serde_json::from_str(text),
-    }
+fn object(json: Option<&RawValue>) -> serde_json::Result<Object<'_>> {
+    // Older dumps write an empty object as PHP does.
+    serde_json::from_str(json.map(RawValue::get).filter(|&json| json != "[]").unwrap_or("{}"))
 }
 
-fn value(object: &Object, key: &str) -> serde_json::Result<Value> {
-    object.get(key).map_or(Ok(Value::Null), |value| serde_json::from_str(value.get()))
+fn get<T: DeserializeOwned + Default>(object: &Object, key: &str) -> serde_json::Result<T> {
+    object.get(key).map_or(Ok(T::default()), |json| serde_json::from_str(json.get()))
 }
 
-fn string(value: &Value) -> String {
-    tidy(value.as_str().unwrap_or_default())
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The values of a property's statements, the preferred first and the deprecated left out.
-fn statements(claims: &Object, property: &str) -> serde_json::Result<Vec<String>> {
-    let statements = value(claims, property)?;
-    let mut kept: Vec<_> = list(&statements).iter().filter(|s| s["rank"] != "deprecated").collect();
-    kept.sort_by_key(|statement| statement["rank"] != "preferred");
-    let texts = kept.into_iter().map(|statement| {
-        let value = &statement["mainsnak"]["datavalue"]["value"];
-        match value["numeric-id"].as_u64() {
-            Some(number) => format!("Q{number}"),
-            None => string(value.get("id").unwrap_or(value)),
-        }
+/// The values of statements, the preferred first and the deprecated left out.
+fn values(mut statements: Vec<Statement>) -> Vec<String> {
+    statements.retain(|statement| statement.rank != "deprecated");
+    statements.sort_by_key(|statement| statement.rank != "preferred");
+    let targets = statements.into_iter().filter_map(|statement| statement.mainsnak?.datavalue);
+    let texts = targets.map(|target| match target.value {
+        Target::Number { numeric_id } => format!("Q{numeric_id}"),
+        Target::Id { id: text } | Target::Text(text) => tidy(&text),
     });
-    Ok(texts.filter(|text| !text.is_empty()).collect())
+    texts.filter(|text| !text.is_empty()).collect()
 }
 
-fn item(fields: &Object, language: &str, site: &str) -> serde_json::Result<Item> {
-    let (labels, aliases) = (object(fields, "labels")?, object(fields, "aliases")?);
-    let (claims, sitelinks) = (object(fields, "claims")?, object(fields, "sitelinks")?);
+fn item(record: Record, language: &str, site: &str) -> serde_json::Result<Item> {
+    let text = |object: &Object, key| get(object, key).map(|text: Holder| tidy(&text.value));
+    let (labels, aliases) = (object(record.labels)?, object(record.aliases)?);
+    let (claims, sitelinks) = (record.claims.unwrap_or_default(), object(record.sitelinks)?);
     let mut item = Item {
-        id: string(&value(fields, "id")?),
-        description: string(&value(&object(fields, "descriptions")?, language)?["value"]),
-        page: string(&value(&sitelinks, site)?["title"]).replace(' ', "_"),
+        id: tidy(&record.id),
+        description: text(&object(record.descriptions)?, language)?,
+        page: text(&sitelinks, site)?.replace(' ', "_"),
         sitelinks: sitelinks.len() as u32,
-        classes: statements(&claims, INSTANCE_OF)?,
-        superclasses: statements(&claims, SUBCLASS_OF)?,
-        websites: statements(&claims, OFFICIAL_WEBSITE)?,
+        classes: values(claims.instance_of),
+        superclasses: values(claims.subclass_of),
+        websites: values(claims.official_website),
         ..Item::default()
     };
     for language in [language, EVERY_LANGUAGE] {
         if item.label.is_empty() {
-            item.label = string(&value(&labels, language)?["value"]);
+            item.label = text(&labels, language)?;
         }
-        let aliases = value(&aliases, language)?;
-        item.aliases.extend(list(&aliases).iter().map(|alias| string(&alias["value"])));
+        let aliases: Vec<Holder> = get(&aliases, language)?;
+        item.aliases.extend(aliases.iter().map(|alias| tidy(&alias.value)));
     }
     Ok(item)
 }
@@ -130,8 +164,8 @@ fn line(piece: Piece, language: &str, site: &str) -> std::result::Result<Line, F
             message.split(" at line").next().unwrap_or("").chars().take(99).collect();
         Fault(0, format!("each line must hold one whole item, and this does not ({cause})"))
     };
-    let fields: Object = serde_json::from_str(json).map_err(fault)?;
-    let item = item(&fields, language, site).map_err(fault)?;
+    let item = serde_json::from_str(json).and_then(|record| item(record, language, site));
+    let item = item.map_err(fault)?;
     match item.id.chars().next() {
         None => Err(Fault(0, "each line must hold one item, and this has no id".into())),
         Some('Q') => Ok(Line::Item(Box::new(item))),
