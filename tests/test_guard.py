@@ -58,7 +58,7 @@ PAIRS = st.one_of(
 @given(
     pair=PAIRS,
     command=st.sampled_from(["convert", "predict"]),
-    to=st.sampled_from([None, "jsonl", "conllu", "brat", "tac"]),
+    to=st.sampled_from([None, "jsonl", "conllu", "brat", "tac", "webanno"]),
 )
 def test_no_command_changes_an_input(corpus, pair, command, to):
     work = corpus.with_name("work")

@@ -32,6 +32,7 @@ PIECES = [
         "\\ud800",
     ),
 ]
+SUFFIXES = ("jsonl", "conllu", "conllu", "conll", "jsonlines", "brat", "tab", "webanno")
 TEXTS = {"brat.txt": "brat.ann", "forum.xml": "edl.tab", "news.sgm": "news.apf.xml"}
 TEXTS |= {"novel.txt": "novel.ann", "ACEtoWIKI.txt": "news.apf.xml"}
 
@@ -89,6 +90,6 @@ def test_a_damaged_file_is_refused_or_gives_documents_that_can_be_written(
     for number in range(ROUNDS):
         chance = random.Random(f"{SEED}{name}{number}")
         save(folder / name, damaged(text, chance))
-        suffix = chance.choice(("jsonl", "conllu", "conllu", "conll", "jsonlines", "brat", "tab"))
+        suffix = chance.choice(SUFFIXES)
         path, links = folder / TEXTS.get(name, name), folder / "ACEtoWIKI.txt"
         assert_refused_or_usable(path, tmp_path, suffix, links=links)

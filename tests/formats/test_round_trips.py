@@ -109,3 +109,11 @@ def test_formats_of_offsets_keep_text_clusters_types_and_links(suffix, document)
     assert (back.text, by_characters(back)) == (document.text, by_characters(document))
     names = ("text", "type", "link", "parts", *["labels"] * (suffix == "brat"))
     assert values(back, *names) == values(document, *names)
+
+
+@given(documents())
+def test_webanno_keeps_tokens_offsets_clusters_types_and_links(document):
+    back = round_trip(document, "webanno")
+    assert (back.sentences, back.word_starts) == (document.sentences, document.word_starts)
+    names = ("start", "end", "type", "link")
+    assert (values(back, *names), clusters(back)) == (values(document, *names), clusters(document))

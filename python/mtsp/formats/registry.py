@@ -25,7 +25,7 @@ FORMATS = {
     "brat": Format("brat", "read", "write", (".brat",), by_path=True),
     "litbank": Format("litbank", "read", None, ()),
     "tac": Format("tac", "read", "write", (".tab",), by_path=True),
-    "webanno": Format("webanno", "read", None, ()),
+    "webanno": Format("webanno", "read", "write", (".webanno",), by_path=True),
     "ace": Format("ace", "read", None, ()),
     "sgml": Format("markup", "read", None, ()),
     "parquet": Format("tables", "rows.read_parquet", "write_parquet", (".parquet",)),

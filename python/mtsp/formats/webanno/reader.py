@@ -1,9 +1,10 @@
-"""WebAnno TSV 3, which INCEpTION exports. Its offsets count UTF-16 code units."""
+"""Reads the layers of a WebAnno TSV 3 file that say what the mentions are."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -11,12 +12,13 @@ from urllib.parse import unquote
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import build, standoff
+from mtsp.formats.folder import MARKER
 from mtsp.formats.source import Budget, Faults, Pending, Source, shown
 
 _ROW = re.compile(r"(([0-9]{1,9})-[0-9]{1,9})(\.[0-9]+)?\s+([0-9]{1,9})-([0-9]{1,9})(?:[\t ](.*))?")
 _ITEM = re.compile(r"(?:[^\\|]++|\\.?)++")
 _VALUE = re.compile(r"((?:[^\\\[]++|\\.?)*+)(?:\[([0-9_]+)\])?")
-_ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
+ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 # Layers with one value a token, and where each feature goes.
 _WORD_LAYERS = {
     "POS": {"PosValue": "xpos", "coarseValue": "upos"},
@@ -61,10 +63,10 @@ def read(source: Source) -> Iterator[Pending]:
 
 
 def _unescape(text: str) -> str:
-    return re.sub(r"\\(.)", lambda m: _ESCAPES.get(m[1], m[1]), text) if "\\" in text else text
+    return re.sub(r"\\(.)", lambda m: ESCAPES.get(m[1], m[1]), text) if "\\" in text else text
 
 
-def _units(text: str) -> int:
+def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
@@ -135,7 +137,7 @@ class _Parser:
         for row in tokens:
             length = row.last - row.first
             spellings = (_unescape(row.word), row.word, normalize("NFC", _unescape(row.word)))
-            word = next((w for w in spellings if _units(w) == length), "")
+            word = next((w for w in spellings if utf16_length(w) == length), "")
             if not word or row.first < units or row.id in starts:
                 cause = (
                     f"the token {shown(row.word)} does not fit the offsets {row.first}-{row.last}"
@@ -173,7 +175,10 @@ class _Parser:
             if row.first < row.last:
                 edges[row.token] |= {row.first, row.last}
         self.faults.settle()
-        document, sentence = Document(self.source.id, text, [], [], [], []), None
+        # In a folder that mtsp wrote, a file's name is an id with percent escapes.
+        own = Path(self.source.path).with_name(MARKER).is_file()
+        name = unquote(self.source.id) if own else self.source.id
+        document, sentence = Document(name, text, [], [], [], []), None
         for id in origins:
             if tokens[id].sentence != sentence:
                 sentence = tokens[id].sentence
