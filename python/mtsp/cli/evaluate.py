@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from mtsp.atomic import check_replaceable
 from mtsp.cli.inputs import Inputs, with_inputs
+from mtsp.cli.options import Partial
 from mtsp.errors import ConfigError
 
 
@@ -44,6 +45,7 @@ def evaluate(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write parquet tables and report.html here.")
     ] = None,
+    partial: Partial = False,
 ) -> None:
     """Score a prediction against the gold, and analyse its errors."""
     from mtsp.report import evaluation
@@ -61,6 +63,7 @@ def evaluate(
         kb=kb,
         baseline=baseline,
         read=inputs.read,
+        partial=partial,
     )
     if out is not None:
         report.write(out)

@@ -24,3 +24,6 @@ ClusterAddress = Annotated[
         "--cluster", metavar="ADDRESS|local", help="A Dask scheduler, or local to start one."
     ),
 ]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Unlabelled mentions are neither right nor wrong.")
+]

@@ -41,7 +41,7 @@ def match_mentions(pair: Pair, match: str = "exact", singletons: bool = True) ->
         raise ConfigError(f"unknown matching {match!r}", fix="Choose exact or head.")
     gold, answers = _kept(pair.gold.mentions, singletons), _kept(pair.answers, singletons)
     gold_keys, answer_keys = pair.gold_keys, pair.answer_keys
-    by_head = match == "head" and gold and answers
+    by_head = match == "head" and not pair.partial and gold and answers
     if by_head:
         gold_heads, answer_heads = _heads(pair)
         gold_keys = list(zip(gold_keys, gold_heads, strict=True))

@@ -27,6 +27,8 @@ class Pair:
     gold_keys: list[Hashable]
     """Equal keys are exactly the same mention."""
     answer_keys: list[Hashable]
+    partial: bool = False
+    """Whether it holds only labelled mentions and their answers, which share their keys."""
 
     @property
     def corefud(self) -> bool:
@@ -46,6 +48,7 @@ class Pair:
             self.answers + theirs,
             self.gold_keys + [zero_key(zero) for zero in ours],
             self.answer_keys + [zero_key(zero) for zero in theirs],
+            self.partial,
         )
 
 

@@ -16,6 +16,7 @@ from mtsp.metrics.counts import cluster_counts, cross_document_counts, mention_c
 from mtsp.metrics.decisions import MENTION
 from mtsp.metrics.matching import Matching, match_mentions
 from mtsp.metrics.pairing import pair_documents
+from mtsp.metrics.partial import clustered, restricted
 
 COREF_METRICS = ("muc", "bcub", "ceafe", "ceafm", "lea", "blanc")
 _PARTS = ("recall", "precision", "f1")
@@ -126,14 +127,23 @@ def score(
     match: str = "exact",
     singletons: bool = True,
     align: str = "tokens",
+    partial: bool = False,
 ) -> Scores:
     """Score predicted documents against gold ones.
 
     `match` is `exact` or `head`. Without `singletons`, the coreference metrics and mention F1 drop
     one-mention clusters from both sides. `align="characters"` admits other tokens of one text.
+    With `partial`, a mention that the gold does not label is neither right nor wrong.
     """
+    return score_matchings(matched(gold, predicted, match, align, partial), match, singletons)
+
+
+def matched(
+    gold: Sequence[Document], predicted: Sequence[Document], match: str, align: str, partial: bool
+) -> list[Matching]:
+    """Each gold document's mentions, matched with those of its prediction."""
     pairs = pair_documents(gold, predicted, align)
-    return score_matchings([match_mentions(pair, match) for pair in pairs], match, singletons)
+    return [match_mentions(restricted(pair, match) if partial else pair, match) for pair in pairs]
 
 
 def score_matchings(matchings: Sequence[Matching], match: str, singletons: bool) -> Scores:
@@ -163,6 +173,8 @@ def score_matchings(matchings: Sequence[Matching], match: str, singletons: bool)
 def _for_clusters(matching: Matching, match: str, singletons: bool) -> Matching:
     """The matching for the metrics of the official scorers, in which zeros count too."""
     pair = matching.pair
+    if pair.partial and COREF in pair.gold.tasks:
+        matching = match_mentions(pair := clustered(pair), match)
     if pair.gold.zeros or pair.predicted.zeros:
         return match_mentions(pair.with_zeros(), match, singletons)
     return matching if singletons else match_mentions(pair, match, singletons)

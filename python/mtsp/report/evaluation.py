@@ -18,9 +18,8 @@ from mtsp.document import Document
 from mtsp.document.model import LINK
 from mtsp.errors import InputError, MtspWarning
 from mtsp.metrics import Comparison, Scores, paired_bootstrap
-from mtsp.metrics.matching import Matching, match_mentions
-from mtsp.metrics.pairing import pair_documents
-from mtsp.metrics.scores import headline, score_matchings
+from mtsp.metrics.matching import Matching
+from mtsp.metrics.scores import headline, matched, score_matchings
 from mtsp.report import analysis, page, terminal
 from mtsp.report.mentions import CAUSES, genre, mention_frame
 
@@ -46,6 +45,7 @@ class Report:
         self._kb = kb
         self.match = match
         self.singletons = singletons
+        self.partial = any(matching.pair.partial for matching in matchings)
         self.scores: Scores = score_matchings(matchings, match, singletons)
         self.comparisons: list[Comparison] = []
         """The lead over the baseline in each headline measure, where one was given."""
@@ -145,6 +145,7 @@ class Report:
             "mtsp": __version__,
             "match": self.match,
             "singletons": self.singletons,
+            "partial": self.partial,
             "scores": self.to_dict(),
             "link_errors": self.link_causes,
         }
@@ -170,13 +171,15 @@ def evaluate(
     kb: StrPath | Container[str] | None = None,
     baseline: Source | None = None,
     read: Reader = formats.read,
+    partial: bool = False,
 ) -> Report:
     """Score a prediction against the gold. Each is documents, or paths to read them from.
 
     `match` is `exact` or `head`. Without `singletons`, the coreference metrics drop one-mention
     clusters from both sides. `align="characters"` admits other tokens of the same text. With `kb`,
     the report tells which gold links that knowledge base lacks. With `baseline`, another
-    prediction, it tests the difference by a paired bootstrap. `read` reads a path.
+    prediction, it tests the difference by a paired bootstrap. `read` reads a path. With
+    `partial`, a mention that the gold does not label is neither right nor wrong.
     """
     if isinstance(kb, str | os.PathLike):
         from mtsp.kb import KnowledgeBase
@@ -193,8 +196,8 @@ def evaluate(
     def report_on(source: Source) -> Report:
         answers = _documents(source, read)
         try:
-            pairs = pair_documents(documents, answers, align)
-            report = Report([match_mentions(pair, match) for pair in pairs], match, singletons, kb)
+            matchings = matched(documents, answers, match, align, partial)
+            report = Report(matchings, match, singletons, kb)
         except InputError as error:
             error.path = _path(source)
             raise

@@ -31,6 +31,7 @@ def settings(report: "Report") -> str:
     return (
         f"{count:,} document{'s' * (count != 1)}, {report.match} match, "
         f"{'with' if report.singletons else 'without'} singletons"
+        f"{', labelled mentions only' * report.partial}"
     )
 
 
