@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mtsp import cancellation
 from mtsp.errors import ModelError
+from mtsp.extras import install_fix
 
 Vectors = NDArray[np.float16]
 Places = NDArray[np.intp]
@@ -128,7 +129,7 @@ def require_extra(name: str) -> None:
     except ImportError as error:
         raise ModelError(
             f"the encoder {name!r} needs {error.name}, which is not installed",
-            fix="Install the extra: pip install 'mtsp[encoder]'.",
+            fix=install_fix("encoder"),
         ) from None
 
 
