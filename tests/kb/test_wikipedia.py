@@ -207,3 +207,34 @@ def test_a_real_dump_agrees_with_a_general_xml_parser(shared, tmp_path):
         assert entry.description or id.startswith("List_of")
     assert kb.entity("Alaska").websites == ["alaska.gov"]
     assert kb.entity("Alien").is_disambiguation and not kb.entity("Asia").is_disambiguation
+
+
+@pytest.mark.parametrize(
+    ("language", "title", "link", "anchor"),
+    [
+        ("en", "Café", "[[Caf%C3%A9|coffee house]]", "coffee house"),
+        ("en", "Café", "[[cafe\u0301]]s", "cafés"),
+        ("en", "100% Love", "[[100% Love|the film]]", "the film"),
+        ("en", "Paris", "[[\u200fParis\u200e|capital]]", "capital"),
+        ("en", "Paris", "[[Paris&lrm;#Life|capital]]é", "capital"),
+        ("ka", "თბილისი", "[[თბილისი]]ში", "თბილისიში"),
+        ("tr", "İzmir", "[[izmir|şehir]]de", "şehirde"),
+        ("ru", "Лондон", "[[Лондон]]е.", "Лондоне"),
+        ("de", "Haus", "[[Haus]]tür", "Haustür"),
+        ("hi", "भारत", "[[भारत]]ीय", "भारतीय"),
+        ("ja", "東京", "[[東京|首都]]です", "首都"),
+    ],
+)
+def test_a_link_is_read_by_the_rules_of_its_wiki(build, language, title, link, anchor):
+    pages = page(title), page("From", link), page("Moved", redirect=title)
+    kb = build(wikipedia(*pages, language=language))
+    id = title.replace(" ", "_")
+    assert kb.entity("From").outlinks == [id]
+    assert [hit.id for name in (anchor, "Moved") for hit in kb.lookup(name)] == [id, id]
+
+
+@pytest.mark.parametrize("template", ["surname|Marn", "Given name", "Set index article"])
+def test_a_page_of_a_name_gives_its_bearers_and_is_no_entity(build, template):
+    listing = page("Marn (name)", f"'''Marn''' is a name.\n* [[Ilsa Marn]]\n{{{{{template}}}}}")
+    kb = build(wikipedia(listing, page("Ilsa Marn")))
+    assert kb.lookup("Marn")[0].id == "Ilsa_Marn" and kb.entity("Marn_(name)").is_disambiguation

@@ -8,6 +8,7 @@ mod embed;
 mod entity;
 mod finish;
 mod folder;
+mod site;
 mod spill;
 mod wikidata;
 mod wikipedia;
@@ -39,7 +40,7 @@ pub struct Builder {
     links: Spool,
     waiting: wikidata::Waiting,
     /// The wiki of the first Wikipedia dump.
-    site: Option<wikitext::Site>,
+    site: Option<site::Site>,
     /// Text to learn embeddings from, and the file for its tokens.
     corpus: Option<(Spool, PathBuf)>,
 }

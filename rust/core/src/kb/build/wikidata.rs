@@ -17,8 +17,17 @@ use super::{Builder, Entity, Origin};
 use crate::Result;
 use crate::batch::Pool;
 
-/// The classes of disambiguation pages, in general and for people's names.
-const DISAMBIGUATION: [&str; 2] = ["Q4167410", "Q22808320"];
+/// The classes of disambiguation pages (two), set indices, family names and given names (four).
+const DISAMBIGUATION: [&str; 8] = [
+    "Q4167410",
+    "Q22808320",
+    "Q15623926",
+    "Q101352",
+    "Q202444",
+    "Q12308941",
+    "Q11879590",
+    "Q3409032",
+];
 /// The code of a label that holds for all languages.
 const EVERY_LANGUAGE: &str = "mul";
 

@@ -6,7 +6,8 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, escape};
 
 use super::dump::{Fault, Piece};
-use super::wikitext::{Article, Site};
+use super::site::Site;
+use super::wikitext::Article;
 use super::{Builder, Entity, Origin};
 use crate::batch::Pool;
 use crate::kb::key::without_qualifier;

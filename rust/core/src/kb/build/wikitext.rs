@@ -7,6 +7,7 @@ use html_escape::decode_html_entities;
 use memchr::memmem;
 
 use super::entity::tidy;
+use super::site::{Site, decoded};
 
 /// MediaWiki's limit on a title is 255 bytes.
 const LONGEST_LINK: usize = 600;
@@ -26,47 +27,12 @@ const OPAQUE: [&str; 12] = [
     "syntaxhighlight",
     "includeonly",
 ];
-const DISAMBIGUATION: [&str; 12] = [
-    "dab",
-    "disamb",
-    "disambig",
-    "hndis",
-    "geodis",
-    "numberdis",
-    "mathdab",
-    "hndis-cleanup",
-    "begriffsklärung",
-    "homonymie",
-    "desambiguación",
-    "disambigua",
-];
-
-/// What differs between wikis.
-#[derive(Clone, Default)]
-pub(super) struct Site {
-    /// Such as `enwiki`.
-    pub database: String,
-    pub language: String,
-    pub case_sensitive: bool,
-    /// The local names of two namespaces, in lower case.
-    pub file: String,
-    pub category: String,
-}
-
-impl Site {
-    /// The id of the page that a link's target names.
-    pub fn id(&self, target: &str) -> String {
-        let target = decode_html_entities(target);
-        let title = tidy(&target.split('#').next().unwrap_or_default().replace('_', " "));
-        let mut id = title.replace(' ', "_");
-        if let Some(first) = id.chars().next().filter(|_| !self.case_sensitive)
-            && first.to_uppercase().len() == 1
-        {
-            id.replace_range(..first.len_utf8(), &first.to_uppercase().to_string());
-        }
-        id
-    }
-}
+/// Templates of pages that only list what a name can mean, or who has it.
+const DISAMBIGUATION: &str = "dab|disamb|disambig|hndis|geodis|numberdis|mathdab|hndis-cleanup|\
+    disambiguation cleanup|surname|given name|nickname|set index|set index article|sia|\
+    ship index|shipindex|mountain index|begriffsklärung|homonymie|patronymie|desambiguación|\
+    disambigua|desambiguação|ujednoznacznienie|неоднозначность|многозначность|однофамильцы|\
+    список однофамильцев|aimai";
 
 pub(super) struct Link {
     pub target: String,
@@ -228,6 +194,7 @@ impl Article {
                 }
                 Bracket::Link if inside.len() <= LONGEST_LINK => {
                     let (target, label) = inside.split_once('|').unwrap_or((inside, ""));
+                    let target = &decoded(target);
                     let space = target.split_once(':').map(|(space, name)| (space.trim(), name));
                     match space.map(|(space, name)| (space.to_lowercase(), name)) {
                         Some((space, name)) if is_space(&space, &["category", &site.category]) => {
@@ -235,20 +202,19 @@ impl Article {
                         }
                         Some((space, _)) if is_space(&space, &["file", "image", &site.file]) => {}
                         _ if label.is_empty() && is_translation(target) => {}
-                        _ if inside.contains("[[") || target.contains(['\n', '{', '[']) => {}
+                        _ if inside.contains("[[")
+                            || target.contains(['\n', '{', '[', ']', '|']) => {}
                         _ => {
-                            // Letters that follow a link are part of it: "[[bus]]es".
-                            let after = head(&text[end..], LONGEST_TAG);
-                            let trail = after.bytes().take_while(u8::is_ascii_lowercase).count();
+                            let trail = site.trail(head(&text[end..], LONGEST_TAG));
                             let target = target.trim().trim_start_matches(':');
                             let shown = if label.is_empty() || label.contains("{{") {
                                 target
                             } else {
                                 label
                             };
-                            let anchor = plain(&[shown, &after[..trail]].concat());
+                            let anchor = plain(&[shown, trail].concat());
                             article.link(site.id(target), anchor, visible);
-                            end += trail;
+                            end += trail.len();
                         }
                     }
                 }
@@ -301,8 +267,7 @@ impl Article {
 
     fn template(&mut self, name: &str, arguments: &str, visible: bool) {
         // Others, such as "italic disambiguation", only format an ordinary article.
-        self.disambiguation |= DISAMBIGUATION.contains(&name)
-            || name == "disambiguation cleanup"
+        self.disambiguation |= DISAMBIGUATION.split('|').any(|known| known == name)
             || (name.ends_with("disambiguation")
                 && !["italic", "about", "other", "redirect"]
                     .iter()
