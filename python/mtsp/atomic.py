@@ -18,7 +18,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from mtsp import cancellation, guard
+from mtsp import _core, cancellation, guard
 from mtsp.errors import MtspWarning, OutputError
 
 StrPath = str | os.PathLike[str]
@@ -103,11 +103,13 @@ def _temporary(target: Path, create: Callable[[Path], None]) -> Iterator[Path]:
     temporary = _beside(target, "partial")
     with cancellation.terminable(), guard.watching():
         try:
+            _core.set_unfinished(temporary, True)
             create(temporary)
             with _locked(temporary):
                 yield temporary
         finally:
             with cancellation.uninterrupted():
+                _core.set_unfinished(temporary, False)
                 _remove(temporary)
 
 

@@ -5,11 +5,10 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from mtsp import cancellation
+from mtsp import _core, cancellation
 from mtsp.cli.streams import standard_streams
 from mtsp.errors import MtspError
 
-_NO_MEMORY = "out of memory. Use smaller documents or fewer threads."
 # How the loader and the interpreter say it.
 _MEMORY_SIGNS = ("failed to map segment", "annot allocate memory", "can't start new thread")
 
@@ -23,9 +22,9 @@ def _message(error: Exception) -> str | None:
     if isinstance(error, MtspError):
         return str(error)
     if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
-        return _NO_MEMORY
+        return _core.OUT_OF_MEMORY
     if any(sign in str(error) for sign in _MEMORY_SIGNS):
-        return _NO_MEMORY
+        return _core.OUT_OF_MEMORY
     if isinstance(error, OSError):
         fix = "Check the path, its permissions and the free space."
         return str(MtspError(error.strerror or str(error), path=error.filename, fix=fix))

@@ -9,6 +9,7 @@ mod corpus;
 mod detect;
 mod kb;
 mod lexicon;
+mod memory;
 mod network;
 mod network_inputs;
 mod pipeline;
@@ -31,6 +32,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kb::register(module)?;
     network_inputs::register(module)?;
     module.add_class::<network::PyNetwork>()?;
+    memory::register(module)?;
     module.add_class::<detect::PyDetector>()?;
     module.add_function(wrap_pyfunction!(detect::train_detector, module)?)?;
     module.add_class::<corpus::PyCorpus>()?;
