@@ -26,10 +26,9 @@ def predict(
     Every document passes through this process, and the workers read only the knowledge base.
     """
     model.predict([], threads=threads, **options)  # Refuses bad options before a cluster starts.
-    items = [documents] if isinstance(documents, str | Document) else documents
     # A NIL id depends on all earlier documents, so the workers give none.
     prefix = options.get("nil_prefix", "NIL")
     with connect(cluster, threads) as workers:
-        groups = batches(items, model._learned.settings.segmentation)
+        groups = batches(documents, model._learned.settings.segmentation)
         predicted = workers.map(_predict, groups, model, options | {"nil_prefix": None})
         yield from clustered((document for group in predicted for document in group), prefix)

@@ -105,7 +105,7 @@ def _by_tokens(gold: Document, predicted: Document) -> Pair:
         [tuple(map(tuple, m.parts)) if m.parts else (m.start, m.end) for m in side.mentions]
         for side in (gold, predicted)
     ]
-    return Pair(gold, predicted, predicted.mentions, *keys)
+    return Pair(gold, predicted, predicted.mentions, keys[0], keys[1])
 
 
 def _check_words(gold: Document, predicted: Document) -> None:

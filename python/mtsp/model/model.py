@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from copy import deepcopy
 from dataclasses import replace
@@ -184,14 +184,12 @@ class Model:
         answers = Answers(
             learned.tasks, self._core_kb, learned.calibration, candidates, nil_threshold
         )
-        one = isinstance(documents, str | bytes) or not isinstance(documents, Iterable)
-        items: Iterable[Any] = [documents] if one else documents
 
         def analyse(group: list[Text | Document], threads: int) -> list[Document]:
             return self._pipeline.predict(group, mentions, answers, threads)
 
         rules = learned.settings.segmentation
-        groups = _overlapped(analyse, batches(items, rules), thread_count(threads))
+        groups = _overlapped(analyse, batches(documents, rules), thread_count(threads))
         return clustered((document for group in groups for document in group), nil_prefix)
 
     def predict_frame(
@@ -263,11 +261,15 @@ def batches(
     """The items, in groups that are worth a call to the core. `segmentation` splits plain text."""
     batch: list[Text | Document] = []
     tokens = 0
-    for number, item in enumerate(items):
+    # A mapping or a table would give its keys, which are not the texts.
+    one = isinstance(items, str | bytes | Text | Mapping) or hasattr(items, "columns")
+    each: Iterable[Any] = [items] if one or not isinstance(items, Iterable) else items
+    for number, item in enumerate(each):
         if not isinstance(item, str | Text | Document):
             raise InputError(
                 f"cannot analyse an object of type {type(item).__name__}",
-                fix="Give texts, or documents from mtsp.read.",
+                fix="Give texts, such as a dict's values, or documents from mtsp.read. "
+                "For a table, use predict_frame.",
             )
         if isinstance(item, str):
             check_text(item)

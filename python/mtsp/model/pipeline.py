@@ -13,6 +13,18 @@ from mtsp.model.format1.rescorer import Rescoring
 from mtsp.model.parameters import Learned
 from mtsp.model.preparation import Mentions, Preparation, Prepared, completed
 
+_COLUMNS = (("lemmas",), ("upos",), ("xpos",), ("morphology",), ("governors", "relations"))
+
+
+def _with_own_layers(item: Text | Document, predicted: Document) -> Document:
+    """The input's lemmas, tags and tree come out as they went in. Predicted ones fill the gaps."""
+    if isinstance(item, Document):
+        for names in _COLUMNS:
+            if any(layers := [getattr(item, name) for name in names]):
+                for name, layer in zip(names, layers, strict=True):
+                    setattr(predicted, name, layer)
+    return predicted
+
 
 class Pipeline:
     """A model's parts, joined. `encoder` saves loading one that is at hand."""
@@ -59,10 +71,12 @@ class Pipeline:
         if self._rescoring is None:
             prepared, inputs = self.prepare(items, mentions, threads)
             readings, columns = self.core.predict(inputs, answers.wanted, threads)
-            return answers.documents(columns, completed(prepared, readings))
-        prepared, _, batch = self.compile(items, mentions, threads)
-        batch = self._schedule.run(batch, self._search, threads)
-        return answers.documents(batch.columns(answers.wanted, threads), prepared)
+            prepared = completed(prepared, readings)
+        else:
+            prepared, _, batch = self.compile(items, mentions, threads)
+            batch = self._schedule.run(batch, self._search, threads)
+            columns = batch.columns(answers.wanted, threads)
+        return list(map(_with_own_layers, items, answers.documents(columns, prepared)))
 
     def compile(
         self,
