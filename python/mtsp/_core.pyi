@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mtsp.learn.oracle import Loss
 from mtsp.model.answers import Wanted
-from mtsp.model.core_types import Classifiers, Search, Source, Stage, Task
+from mtsp.model.core_types import Classifiers, Corrections, Search, Source, Stage, Task
 from mtsp.model.feature_view import Text, View
 from mtsp.model.schedule import Schedule
 
@@ -95,7 +95,7 @@ class _Syntax(TypedDict):
     governors: list[int] | None
     relations: list[str] | None
 
-class _Mentions(TypedDict):
+class Mentions(TypedDict):
     spans: list[tuple[int, int]]
     heads: list[int]
     probabilities: list[float]
@@ -112,7 +112,7 @@ class Reading(TypedDict):
 
     tokens: _Tokens | None
     syntax: _Syntax | None
-    mentions: _Mentions | None
+    mentions: Mentions | None
     quotations: list[Quoted]
 
 class Columns:
@@ -139,6 +139,23 @@ class Pipeline:
 def annotate(
     source: Source, items: Sequence[Text | View], threshold: float, threads: int
 ) -> list[Reading]: ...
+
+_Plan = tuple[Sequence[Sequence[int]], Any, int, int]
+
+def fit_mentions(
+    corpus: Corpus, wanted: Sequence[Sequence[tuple[int, int]]], drops: bool, plan: _Plan
+) -> list[Weights]: ...
+def corrected_mentions(
+    compiler: Compiler, corpus: Corpus, each: Sequence[Corrections], threads: int
+) -> list[Mentions]: ...
+def fit_corrections(
+    compiler: Compiler,
+    corpus: Corpus,
+    numbers: Sequence[int],
+    corrected: Sequence[Source],
+    untrained: Corrections,
+    plan: _Plan,
+) -> list[list[Weights]]: ...
 def top(scores: NDArray[np.float32], alpha: float) -> NDArray[np.bool_]: ...
 
 NETWORK_VERSION: int

@@ -8,7 +8,21 @@ import typer
 
 from mtsp.cli.display import training_progress
 from mtsp.cli.inputs import Inputs, with_inputs
-from mtsp.cli.options import ClusterAddress, ConfigFile, Kb, Seed, Threads
+from mtsp.cli.options import ClusterAddress, ConfigFile, Kb, Partial, Seed, Threads
+from mtsp.errors import OutputError
+
+
+def _compared(before: dict[str, float], after: dict[str, float]) -> str:
+    from mtsp.report.tables import Table
+    from mtsp.report.terminal import columns
+
+    def row(name: str) -> list[str]:
+        if name not in before:
+            return [name, "", f"{after[name]:.1f}", ""]
+        change = after[name] - before[name]
+        return [name, f"{before[name]:.1f}", f"{after[name]:.1f}", f"{change:+.1f}"]
+
+    return columns(Table(["Measure", "Starting model", "New model", "Change"], [*map(row, after)]))
 
 
 @with_inputs
@@ -49,6 +63,11 @@ def train(
     seed: Seed = None,
     threads: Threads = 0,
     cluster: ClusterAddress = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Adapt default, accurate or a folder."),
+    ] = None,
+    partial: Partial = False,
 ) -> None:
     """Learn the tasks that a corpus annotates. Run it again to resume after an interruption."""
     from mtsp.learn import training
@@ -67,7 +86,8 @@ def train(
         "seed": seed,
     }
     settings = training.configuration(config, options)
-    replaced_files(out)
+    if replaced_files(out) and start_from and Path(start_from).resolve() == Path(out).resolve():
+        raise OutputError("is the model to start from", path=out, fix="Name another folder.")
     checkpoints = f"{Path(out).resolve()}.checkpoints"
     with training_progress() as progress:
         model = training.train(
@@ -79,10 +99,15 @@ def train(
             cluster=cluster,
             checkpoints=checkpoints,
             progress=progress,
+            start_from=start_from,
+            partial=partial,
         )
     model.save(out)
     Checkpoints(checkpoints).remove()
-    for where, scores in model.info()["scores"].items():
-        figures = ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
-        print(f"On {where}: {figures}")
+    card = model.info()
+    for where, scores in card["scores"].items():
+        if start_from is None:
+            print(f"On {where}:", ", ".join(f"{name} {own:.1f}" for name, own in scores.items()))
+        else:
+            print(f"On {where}:", _compared(card["starting_scores"][where], scores), sep="\n")
     print(f"Wrote {out}", file=sys.stderr)

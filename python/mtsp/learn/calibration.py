@@ -9,6 +9,7 @@ from mtsp import _core, metrics
 from mtsp.document import Document
 from mtsp.document.model import COREF, ENTITY
 from mtsp.learn.corpus import matched
+from mtsp.learn.partial import judged
 from mtsp.learn.problems import Compiled
 from mtsp.model.answers import Calibration, Wanted, confidences
 from mtsp.model.core_types import KEEP, MENTION
@@ -52,17 +53,21 @@ def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration
     """The calibration of each task, from the final outputs of dev."""
     split, names = compiled.dev, [task.name for task in compiled.tasks]
     answers = compiled.answers(split, dev)
-    outcomes = metrics.correct_decisions(split.gold, answers, match=compiled.matching(split))
     kept = np.ones(len(dev.values(0)), dtype=bool)
     if MENTION in names:
         at = names.index(MENTION)
         kept = dev.values(at) == compiled.tasks[at].labels.index(KEEP)
+    match = compiled.matching(split)
+    if compiled.partial:
+        match, (answers, kept[kept]) = "exact", judged(split.gold, answers)
+    outcomes = metrics.correct_decisions(split.gold, answers, match=match)
     calibration, support = {}, dev.columns(Wanted(support=range(len(names))), threads).support
     for at, name in enumerate(names):
         known = np.repeat([name in own for own in outcomes], [len(d.mentions) for d in answers])
         right = np.array([each for own in outcomes for each in own.get(name, ())], dtype=bool)
         calibration[name] = logistic(support[at][kept][known], right)
-    if COREF in names and MENTION not in names and isinstance(compiled.inputs.detector, Network):
+    whole = COREF in names and MENTION not in names and not compiled.partial
+    if whole and isinstance(compiled.inputs.detector, Network):
         (paths,) = dev.columns(Wanted(paths=True), threads).support
         calibration[ENTITY] = logistic(paths, _with_their_names(split.gold, answers, paths))
     return calibration

@@ -11,6 +11,7 @@ from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.metrics.matching import cluster_numbers, match_mentions
 from mtsp.metrics.pairing import pair_documents
+from mtsp.metrics.partial import is_labelled
 from mtsp.model.core_types import DROP, KEEP, MENTION, Task
 
 _FEW_LINKS = 0.2
@@ -148,8 +149,11 @@ def gold_values(
     mentions: Sequence[Mention | None],
     tasks: Sequence[Task],
     kb: _core.KnowledgeBase | None,
+    partial: bool = False,
 ) -> list[list[int]]:
-    """For each task, the right value of each mention. `None` is a detector's false alarm."""
+    """For each task, the right value of each mention. `None` is a detector's false alarm, unless
+    the gold is `partial`: every value of an unlabelled mention is then latent.
+    """
     values = []
     for task in tasks:
         if task.name == MENTION:
@@ -165,6 +169,9 @@ def gold_values(
             numbers: dict[str | None, int] = {label: at for at, label in enumerate(task.labels)}
             labels = (m.label(task.name) if m else None for m in mentions)
             values.append([numbers.get(label, _core.UNKNOWN) for label in labels])
+        for at, own in enumerate(mentions if partial else ()):
+            if not (own and is_labelled(own)) or (task.name == COREF and own.cluster is None):
+                values[-1][at] = _core.UNKNOWN
     return values
 
 

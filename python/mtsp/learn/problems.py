@@ -18,6 +18,7 @@ from mtsp.learn.checkpoints import Checkpoints, digest, fingerprint
 from mtsp.learn.classifiers import Fitting
 from mtsp.learn.format1.rescorer import Lessons, described_entities, train_rescorer
 from mtsp.learn.inputs import Inputs, prepare_inputs, read_inputs
+from mtsp.learn.partial import check_complete, loosely_matched
 from mtsp.learn.progress import Progress, silent
 from mtsp.metrics.scores import headline
 from mtsp.model import core_types, feature_view
@@ -65,6 +66,8 @@ class Compiled:
     prior: _core.Weights
     """The weights from which each scoring function starts."""
     rescorer: Rescorer | None = None
+    partial: bool = False
+    """Whether the gold labels only some mentions."""
 
     def learned(self, config: Config) -> Learned:
         """The model so far, which has no schedule and no calibration."""
@@ -83,16 +86,22 @@ class Compiled:
 
     def matching(self, split: Split) -> str:
         """How a split's predicted mentions are matched with its gold ones."""
-        by_head = all(annotation.matching(gold) == "head" for gold in split.gold)
+        by_head = self.partial or all(annotation.matching(gold) == "head" for gold in split.gold)
         return "head" if self.inputs.detected and by_head else "exact"
 
     def scores(
         self, split: Split, batch: _core.Batch, only: Collection[str] = ()
     ) -> metrics.Scores:
         """The scores of `batch`, at all tasks or `only` some. Detected singletons do not count."""
-        answers, given = self.answers(split, batch), not self.inputs.detected
+        return self.scored(split, self.answers(split, batch), only)
+
+    def scored(
+        self, split: Split, answers: Sequence[Document], only: Collection[str] = ()
+    ) -> metrics.Scores:
+        """The same for documents that answer those of `split`."""
+        match, given = self.matching(split), not self.inputs.detected
         gold = [replace(d, tasks=d.tasks.intersection(only or d.tasks)) for d in split.gold]
-        return metrics.score(gold, answers, match=self.matching(split), singletons=given)
+        return metrics.score(gold, answers, match=match, singletons=given, partial=self.partial)
 
     def judge(self, batch: _core.Batch, tasks: Sequence[int], criterion: str) -> float:
         """How good the outputs of dev are at some tasks, from 0 to 100."""
@@ -114,10 +123,16 @@ def folds(count: int, number: int) -> list[list[int]]:
 
 
 def _gold_values(
-    truth: Document, own: Prepared, tasks: Sequence[Task], kb: _core.KnowledgeBase | None
+    truth: Document,
+    own: Prepared,
+    tasks: Sequence[Task],
+    kb: _core.KnowledgeBase | None,
+    partial: bool,
+    loosely: bool = False,
 ) -> list[list[int]]:
-    mentions = annotation.matched(truth, own.document) if own.detected else truth.mentions
-    return annotation.gold_values(truth, mentions, tasks, kb)
+    matched = loosely_matched if loosely or partial else annotation.matched
+    mentions = matched(truth, own.document) if own.detected else truth.mentions
+    return annotation.gold_values(truth, mentions, tasks, kb, partial)
 
 
 def core_corpus(
@@ -126,16 +141,23 @@ def core_corpus(
     tasks: Sequence[Task],
     layers: Sequence[str],
     kb: _core.KnowledgeBase | None,
+    partial: bool = False,
+    loosely: bool = False,
 ) -> _core.Corpus:
-    """The documents' views, and beside them their gold values."""
+    """The documents' views, and beside them their gold values. `loosely`, a detected mention may
+    have other edges than its gold one even where there is no tree.
+    """
     corpus = _core.Corpus()
     for truth, own in zip(gold, prepared, strict=True):
         view = feature_view.view(own.document, layers, detected=own.detected)
-        corpus.append(view._replace(vectors=own.vectors), _gold_values(truth, own, tasks, kb))
+        corpus.append(
+            view._replace(vectors=own.vectors),
+            _gold_values(truth, own, tasks, kb, partial, loosely),
+        )
     return corpus
 
 
-def _numbered(documents: Sequence[Document]) -> list[Document]:
+def numbered(documents: Sequence[Document]) -> list[Document]:
     """Ids need not be distinct in training, and scoring pairs documents by them."""
     ids = {document.id for document in documents}
     distinct = len(ids) == len(documents)
@@ -155,6 +177,7 @@ def compile_corpus(
     progress: Progress = silent,
     network: Network | None = None,
     classifiers: Classifiers | None = None,
+    partial: bool = False,
 ) -> Compiled:
     """Train the classifiers, and compile each document with ones that have not seen it.
 
@@ -165,9 +188,11 @@ def compile_corpus(
     names = [task.name for task in tasks]
     kb = kb if LINK in names else None
     core_kb = None if kb is None else kb.core
-    train, dev = _numbered([d for d in train if d.mentions]), _numbered(dev)
+    train, dev = numbered([d for d in train if d.mentions]), numbered(dev)
     annotation.check_data(train, dev, names, core_kb)
-    data = digest(fingerprint(train), fingerprint(dev))
+    if not partial:
+        check_complete(train)
+    data = digest(fingerprint(train), fingerprint(dev), *["partial"] * partial)
     if config.encoder is not None and len(train) < 2:
         raise ConfigError(
             "--encoder needs two or more training documents, so that one can be held out",
@@ -182,7 +207,7 @@ def compile_corpus(
     options = config.model_dump(include=SHARED_OPTIONS - {"encoder", "network"})
     detector = config.detect_mentions and encoder and encoder.checksum
     key = digest(data, core_kb and core_kb.checksum, options, detector or None)
-    corpus = core_corpus(train, inputs.train, tasks, inputs.layers, core_kb)
+    corpus = core_corpus(train, inputs.train, tasks, inputs.layers, core_kb, partial)
 
     aliases: tuple[Alias, ...] = ()
     if core_kb is not None and "aliases" in config.features.groups:
@@ -199,7 +224,7 @@ def compile_corpus(
     leading: list[Source] = [network.source(tasks)] if network else []
     held_out = [[*leading, others[at % len(others)]] for at in range(len(train))]
     batch = compiler.compile(corpus, held_out, threads, range(len(train)))
-    dev_corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb)
+    dev_corpus = core_corpus(dev, inputs.dev, tasks, inputs.layers, core_kb, partial)
     dev_batch, rescorer = (
         compiler.compile(dev_corpus, [[*leading, final]] * len(dev), threads),
         None,
@@ -211,7 +236,8 @@ def compile_corpus(
             batch + dev_batch, tasks, encoder, core_kb, config.network.description, *work
         )
         gold = [
-            _gold_values(*pair, tasks, core_kb) for pair in zip(train, inputs.train, strict=True)
+            _gold_values(*pair, tasks, core_kb, partial)
+            for pair in zip(train, inputs.train, strict=True)
         ]
         lessons = Lessons(batch, inputs.train, gold)
         reader = Reader(tasks, config.network, encoder.heads, entities)
@@ -222,5 +248,5 @@ def compile_corpus(
     dev_split = Split(dev, inputs.dev, dev_batch) if dev else train_split
     return Compiled(
         *(key, tasks, inputs, kb, aliases, final, held_out, train_split, dev_split),
-        *(compiler.prior(), rescorer),
+        *(compiler.prior(), rescorer, partial),
     )

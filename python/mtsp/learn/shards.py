@@ -38,6 +38,7 @@ class _Recipe(NamedTuple):
     kb: KnowledgeBase | None
     aliases: Sequence[Alias]
     held_out: Sequence[Sequence[Source]]
+    partial: bool
 
 
 class _Start(NamedTuple):
@@ -81,7 +82,7 @@ def _compile(
     kb = None if recipe.kb is None else recipe.kb.core
     lexicon = None if recipe.lexicon_file is None else _core.Lexicon(recipe.lexicon_file)
     compiler = core_types.compiler(recipe.config, recipe.tasks, lexicon, kb, recipe.aliases)
-    corpus = core_corpus(gold, prepared, recipe.tasks, recipe.layers, kb)
+    corpus = core_corpus(gold, prepared, recipe.tasks, recipe.layers, kb, recipe.partial)
     return compiler.compile(corpus, [recipe.held_out[number] for number in numbers], 1, numbers)
 
 
@@ -120,7 +121,7 @@ class Shards:
         self._tasks = range(len(compiled.tasks))
         recipe = _Recipe(
             *(config, compiled.tasks, inputs.layers, inputs.lexicon_file),
-            *(compiled.kb, compiled.aliases, compiled.held_out),
+            *(compiled.kb, compiled.aliases, compiled.held_out, compiled.partial),
         )
         common = workers.place(recipe)
         sizes = [batch.subset([number]).features() for number in range(len(batch))]

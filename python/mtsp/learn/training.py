@@ -12,8 +12,9 @@ from mtsp.cluster import Cluster, connect
 from mtsp.config import Config
 from mtsp.config_files import merged
 from mtsp.document import Document
-from mtsp.errors import InputError
+from mtsp.errors import ConfigError, InputError
 from mtsp.kb import KnowledgeBase
+from mtsp.learn.adaptation import adapt
 from mtsp.learn.architectures import Outcome, train_architecture
 from mtsp.learn.calibration import calibrate
 from mtsp.learn.checkpoints import Checkpoints
@@ -23,7 +24,7 @@ from mtsp.learn.progress import Progress, Step, silent
 from mtsp.learn.shards import Shards
 from mtsp.metrics.scores import headline
 from mtsp.model.encoder import is_folder, require_extra
-from mtsp.model.model import Model, open_kb, thread_count
+from mtsp.model.model import Model, load, open_kb, thread_count
 from mtsp.model.parameters import Learned
 
 
@@ -65,6 +66,7 @@ def finish(learner: Learner, outcome: Outcome) -> Learned:
         where = "held-out training documents" if len(train) > 1 else "the training document itself"
     if inputs.detected:
         where += f", detected mentions, {compiled.matching(compiled.dev)} match, no singletons"
+    where += ", labelled mentions only" * compiled.partial
     card = {
         "data": f"{len(train):,} documents, {sum(len(d.words) for d in train):,} tokens, "
         f"{sum(len(d.mentions) for d in train):,} mentions",
@@ -88,6 +90,8 @@ def train(
     cluster: "Cluster | None" = None,
     checkpoints: StrPath | None = None,
     progress: Progress = silent,
+    start_from: Model | StrPath | None = None,
+    partial: bool = False,
     **options: Any,
 ) -> Model:
     """Learn the tasks that `documents` annotate.
@@ -97,6 +101,9 @@ def train(
     out-of-fold outputs. Each finished part is kept in the folder `checkpoints`, from which a
     later call with the same data and options resumes. The oracle passes run on `cluster`: a Dask
     scheduler's address, a Dask client or `local`. Neither it nor `threads` changes the model.
+
+    `start_from` is a model to adapt: `default`, `accurate`, a folder or a loaded one. That keeps no
+    checkpoints. With `partial`, a mention that has no labels is neither right nor wrong.
     """
     config, threads, kb = configuration(config, options), thread_count(threads), open_kb(kb)
     if config.encoder is not None:
@@ -109,12 +116,26 @@ def train(
         raise InputError(
             "the dev documents have no annotated mentions", fix="Name others, or none."
         )
+    if start_from is not None:
+        if cluster is not None:
+            raise ConfigError("--from does not use a cluster", fix="Leave out --cluster.")
+        start = start_from if isinstance(start_from, Model) else load(start_from)
+        return adapt(
+            start, train, held, start.kb if kb is None else kb, config, partial, threads, progress
+        )
     kept = Checkpoints(checkpoints)
     if kept.saved():
         progress(Step("checkpoints", f"resuming from what still applies in {checkpoints}"))
     with nullcontext() if cluster is None else connect(cluster, threads) as workers:
         compiled = compile_corpus(
-            train, held, kb, config, threads=threads, checkpoints=kept, progress=progress
+            train,
+            held,
+            kb,
+            config,
+            threads=threads,
+            checkpoints=kept,
+            progress=progress,
+            partial=partial,
         )
         oracles = None if workers is None else Shards(workers, compiled, config)
         learner = Learner(compiled, config, threads, kept, progress, oracles)

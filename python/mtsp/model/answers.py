@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mtsp import _core
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, ENTITY, LINK, TYPE, Candidate
-from mtsp.model.core_types import KEEP, MENTION, Task
+from mtsp.model.core_types import KEEP, MENTION, Task, shown
 from mtsp.model.preparation import Prepared
 from mtsp.model.quotations import quotations
 
@@ -53,7 +53,7 @@ class Answers:
     def wanted(self) -> Wanted:
         """The columns that `documents` reads."""
         names = [task.name for task in self.tasks]
-        used = [at for at, name in enumerate(names) if name != LINK or self.kb is not None]
+        used = [at for at in shown(self.tasks) if names[at] != LINK or self.kb is not None]
         rated = [at for at in used if (self.calibration or {}).get(names[at])]
         ranks = self.candidates or self.nil_threshold
         paths = ENTITY in (self.calibration or {})

@@ -12,6 +12,8 @@ from mtsp.document.model import COREF, LINK
 MENTION = "mention"
 """The label task that keeps or drops a detected mention."""
 DROP, KEEP = "drop", "keep"
+REPLACED = "~"
+"""Starts the name of a label task of an adapted model that a later task stands in for."""
 
 
 class Task(NamedTuple):
@@ -46,7 +48,21 @@ class NetworkSource(NamedTuple):
     voice: float
 
 
-Source = _core.Detector | NetworkSource | Classifiers
+class Corrections(NamedTuple):
+    """What adapting a model has added to the answers of the sources before it."""
+
+    extending: Sequence[int] = ()
+    """The tasks whose labels start with those of the task that they replace."""
+    tasks: Sequence[_core.Weights | None] = ()
+    floor: float = 0.0
+    """The least log-probability that an option starts from."""
+    mentions: _core.Weights | None = None
+    """What drops and adds mentions."""
+    threshold: float = 0.5
+    """The probability from which it adds one."""
+
+
+Source = _core.Detector | NetworkSource | Classifiers | Corrections
 """A source of evidence. Of a model's sources, the first that answers a question leads."""
 
 
@@ -83,6 +99,22 @@ def table(bits: int) -> _core.Weights:
     return _core.Weights(2**bits + _core.PADDING, np.zeros(0, np.uint32), np.zeros(0, np.float32))
 
 
+def as_trained(tasks: Sequence[Task]) -> list[Task]:
+    """The tasks as the core knows them. A task's name says where its weights are, so one that was
+    replaced keeps its own, and each that replaced it has a further `+`.
+    """
+    names = [task.name.lstrip(REPLACED) or task.name for task in tasks]
+    if len(set(names)) == len(names):
+        return list(tasks)
+    return [Task(n + "+" * names[:at].count(n), tasks[at].labels) for at, n in enumerate(names)]
+
+
+def shown(tasks: Sequence[Task]) -> list[int]:
+    """The places of the tasks that no later one has replaced."""
+    names = [task.name for task in tasks]
+    return [at for at, n in enumerate(names) if not (n[:1] == REPLACED and n[1:] in names)]
+
+
 def compiler(
     config: Config,
     tasks: Sequence[Task],
@@ -93,7 +125,7 @@ def compiler(
     """The compiler of these tasks. An alias counts only if the knowledge base has its id."""
     found = [(alias, kb.find(alias.id)) for alias in aliases] if kb is not None else []
     return _core.Compiler(
-        tasks,
+        as_trained(tasks),
         config.features.model_dump() | {"scoring_bits": config.features.scoring_bits},
         lexicon,
         kb,

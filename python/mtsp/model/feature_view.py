@@ -69,12 +69,16 @@ def annotated(document: Document, reading: "_core.Reading") -> Document:
     if syntax := reading["syntax"]:
         extra = dict(document.extra)
         document = replace(document, lemmas=None, morphology=None, extra=extra, **syntax)
-    if found := reading["mentions"]:
-        document = replace(document, mentions=[], zeros=[], tasks=frozenset())
-        for span, head, probability in zip_longest(
-            found["spans"], found["heads"], found["probabilities"]
-        ):
-            mention = document.span(*span)
-            mention.head, mention.confidence[MENTION] = head, probability
-            document.mentions.append(mention)
+    return with_mentions(document, found) if (found := reading["mentions"]) else document
+
+
+def with_mentions(document: Document, found: "_core.Mentions") -> Document:
+    """The document with these mentions in place of its own."""
+    document = replace(document, mentions=[], zeros=[], tasks=frozenset())
+    for span, head, probability in zip_longest(
+        found["spans"], found["heads"], found["probabilities"]
+    ):
+        mention = document.span(*span)
+        mention.head, mention.confidence[MENTION] = head, probability
+        document.mentions.append(mention)
     return document

@@ -92,7 +92,8 @@ class Model:
     @property
     def tasks(self) -> tuple[str, ...]:
         """The tasks that it learned. It links only where it has a knowledge base."""
-        return tuple(task.name for task in self._learned.tasks if task.name != core_types.MENTION)
+        names = (self._learned.tasks[at].name for at in core_types.shown(self._learned.tasks))
+        return tuple(name for name in names if name != core_types.MENTION)
 
     @property
     def kb(self) -> KnowledgeBase | None:
@@ -243,6 +244,8 @@ class Model:
             return learned.tasks[at].labels[value]
 
         stage, classifier = learned.schedule.deciding(at), learned.classifiers.tasks[at]
+        for own in learned.corrections:
+            classifier = dict(enumerate(own.tasks)).get(at) or classifier
         chosen, rival, features = batch.explain(0, place, at, stage, classifier)
         if learned.rescorer is not None:
             features = with_encoder(features, (linear, start), (place, at), (chosen, rival), stage)

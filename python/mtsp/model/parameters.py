@@ -9,7 +9,7 @@ from typing import Any
 from mtsp import _core
 from mtsp.config import LAYERS, Config
 from mtsp.model.answers import Calibration
-from mtsp.model.core_types import Alias, Classifiers, Source, Stage, Task
+from mtsp.model.core_types import Alias, Classifiers, Corrections, Source, Stage, Task, as_trained
 from mtsp.model.detector import Detector
 from mtsp.model.format1.rescorer import Rescorer
 from mtsp.model.neural import Network
@@ -82,6 +82,19 @@ def get_detector(
     return Detector.from_arrays(description, own, lexicon)
 
 
+def _put_corrections(contents: Contents, number: int, own: Corrections) -> dict[str, Any]:
+    def put(name: object, table: _core.Weights | None) -> str | None:
+        return None if table is None else contents.put(f"corrections{number}.{name}", table)
+
+    tasks = [put(*each) for each in enumerate(own.tasks)]
+    return own._asdict() | {"tasks": tasks, "mentions": put("mentions", own.mentions)}
+
+
+def _get_corrections(contents: Contents, own: Mapping[str, Any]) -> Corrections:
+    mentions, *tasks = (name and contents.get(name) for name in (own["mentions"], *own["tasks"]))
+    return Corrections(**own)._replace(tasks=tasks, mentions=mentions)
+
+
 def _weight(value: float) -> float:
     if not abs(value) < 1e6:
         raise ValueError(f"a weight is {value}")
@@ -109,11 +122,14 @@ class Learned:
     """What `mtsp info` says beyond the above: data, scores, credit, licence, limits."""
     rescorer: Rescorer | None = None
     settings: Settings = field(default_factory=Settings)
+    corrections: tuple[Corrections, ...] = ()
+    """One for each time that it was adapted."""
 
     @property
     def sources(self) -> list[Source]:
         """Its sources of evidence, in order."""
-        return [*([self.detector.source(self.tasks)] if self.detector else []), self.classifiers]
+        first = [self.detector.source(as_trained(self.tasks))] if self.detector else []
+        return [*first, self.classifiers, *self.corrections]
 
     @property
     def transformer(self) -> Network | None:
@@ -146,6 +162,9 @@ class Learned:
             "rescorer": self.rescorer and self.rescorer.put(contents),
             "aliases": [f"{a.key:x} {len(a.documents)} {a.id}" for a in self.aliases],
         }
+        if self.corrections:
+            each = enumerate(self.corrections)
+            contents.description["corrections"] = [_put_corrections(contents, *own) for own in each]
         return contents
 
     @classmethod
@@ -176,4 +195,5 @@ class Learned:
             dict(own["card"]),
             Rescorer.get(contents, own["rescorer"]) if own["config"]["encoder"] else None,
             settings=settings,
+            corrections=tuple(_get_corrections(contents, c) for c in own.get("corrections", ())),
         )

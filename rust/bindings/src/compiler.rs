@@ -102,7 +102,7 @@ struct FeatureSettings {
 
 /// `mtsp.config.Classifier`.
 #[derive(FromPyObject)]
-struct Training {
+pub struct Training {
     epochs: usize,
     rate: f32,
     damping: f32,
@@ -110,7 +110,7 @@ struct Training {
 }
 
 impl Training {
-    fn seeded(self, seed: u64) -> classifier::Settings {
+    pub fn seeded(self, seed: u64) -> classifier::Settings {
         let Self { epochs, rate, damping, dropout } = self;
         classifier::Settings { epochs, rate, damping, dropout, seed }
     }

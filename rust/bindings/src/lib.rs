@@ -6,6 +6,7 @@ mod batch;
 mod compiler;
 mod conllu;
 mod corpus;
+mod corrections;
 mod detect;
 mod kb;
 mod lexicon;
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kb::register(module)?;
     network_inputs::register(module)?;
     module.add_class::<network::PyNetwork>()?;
+    corrections::register(module)?;
     memory::register(module)?;
     module.add_class::<detect::PyDetector>()?;
     module.add_function(wrap_pyfunction!(detect::train_detector, module)?)?;

@@ -6,6 +6,7 @@ use mtsp_core::compile::Compiler;
 use mtsp_core::decisions::{self, SUPPORT};
 use mtsp_core::document::{self, Strings};
 use mtsp_core::evidence::Source;
+use mtsp_core::evidence::corrections::Corrections;
 use mtsp_core::evidence::network::Reader;
 use mtsp_core::evidence::sparse::Classifiers;
 use mtsp_core::example::Stage;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 use crate::batch::PyBatch;
 use crate::compiler::{ClassifierTables, PyCompiler, PyWeights};
 use crate::corpus::document;
+use crate::corrections::CorrectionTables;
 use crate::detect::PyDetector;
 use crate::network::NetworkSource;
 use crate::prune_and_score::PyPolicy;
@@ -34,6 +36,7 @@ use crate::trees::PyTrees;
 pub enum AnySource {
     Detector(PyDetector),
     Network(NetworkSource),
+    Corrections(CorrectionTables),
     Classifiers(ClassifierTables),
 }
 
@@ -42,6 +45,7 @@ impl From<AnySource> for Arc<dyn Source> {
         match source {
             AnySource::Detector(detector) => detector.0,
             AnySource::Network(network) => Arc::new(Reader::from(network)),
+            AnySource::Corrections(tables) => Arc::new(Corrections::from(tables)),
             AnySource::Classifiers(tables) => Arc::new(Classifiers::from(tables)),
         }
     }
@@ -177,10 +181,10 @@ struct Syntax<'py> {
 }
 
 #[derive(IntoPyObject)]
-struct Mentions {
-    spans: Vec<(u32, u32)>,
-    heads: Vec<u32>,
-    probabilities: Vec<f32>,
+pub struct Mentions {
+    pub spans: Vec<(u32, u32)>,
+    pub heads: Vec<u32>,
+    pub probabilities: Vec<f32>,
 }
 
 #[derive(IntoPyObject)]

@@ -61,8 +61,15 @@ pub fn read<'a>(
     pool.consume(paired, |((segments, mut document, detect), mut evidence)| {
         let syntax = evidence.iter_mut().find_map(|own| own.syntax());
         let mentions = evidence.iter_mut().filter(|_| detect).find_map(|own| own.mentions());
-        let annotation = Annotation { syntax, mentions };
+        let mut annotation = Annotation { syntax, mentions };
         document.annotate(annotation.clone())?;
+        if let Some(found) = annotation.mentions {
+            let all = evidence.iter_mut();
+            annotation.mentions =
+                Some(all.fold(found, |so_far, own| own.revise_mentions(&document, so_far)));
+            document
+                .annotate(Annotation { syntax: None, mentions: annotation.mentions.clone() })?;
+        }
         Ok((Reading { segments, annotation, quotations: Vec::new() }, document, evidence))
     })
 }

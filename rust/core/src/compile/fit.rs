@@ -66,7 +66,7 @@ impl Compiler {
         })
     }
 
-    fn lesson(&self, choices: Choices, gold: &Gold, task: usize) -> Lesson {
+    pub(super) fn lesson(&self, choices: Choices, gold: &Gold, task: usize) -> Lesson {
         let kind = self.settings.tasks[task].kind;
         let costs =
             Costs::HAMMING.of_options(kind, &choices.starts, &choices.values, &gold.0[task]);

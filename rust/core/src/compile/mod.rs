@@ -4,6 +4,7 @@
 //! its log-probabilities make the start state, and count in full from the start of training. Those
 //! of each later one are a further term, whose weight starts at zero.
 
+pub mod correct;
 mod factors;
 mod fit;
 mod links;
@@ -92,12 +93,14 @@ impl Compiler {
         own: Option<u32>,
     ) -> Result<Vec<Choices>> {
         let (task, sources) = (&self.settings.tasks[question.task], evidence.iter_mut());
-        let answers: Vec<_> = match (task.kind, entities) {
+        let mut links = None;
+        let mut answers: Vec<_> = match (task.kind, entities) {
             (Kind::Antecedent, _) => sources.filter_map(|own| own.antecedents(question)).collect(),
             (Kind::Label, _) => sources.filter_map(|own| own.labels(question)).collect(),
             (Kind::Candidate, Some(entities)) => {
                 let retrieved = self.retrieve(question.analysis, entities.kb, own);
-                sources.filter_map(|own| own.candidates(question, &retrieved, entities)).collect()
+                let (retrieved, entities) = links.insert((retrieved, entities));
+                sources.filter_map(|own| own.candidates(question, retrieved, entities)).collect()
             }
             (Kind::Candidate, None) => {
                 let mut nil = question.choices();
@@ -105,6 +108,10 @@ impl Compiler {
                 vec![nil]
             }
         };
+        for own in evidence {
+            let links = links.as_mut().map(|(retrieved, entities)| (&*retrieved, &mut **entities));
+            own.revise(question, &mut answers, links);
+        }
         if answers.is_empty() {
             return Err(Error::Model(format!("no part of the model scores {}", task.name)));
         }

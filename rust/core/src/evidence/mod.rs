@@ -4,7 +4,9 @@
 //! A model is a list of [`Source`]s. Each reads a batch of documents once, and keeps what it needs
 //! of each in an [`Evidence`], which may answer any question and abstains by default. The first
 //! answer gives the syntax and the mentions. For a task every answer counts: see [`crate::compile`].
+//! An adapted model ends in [`corrections`], which revise what the others have said.
 
+pub mod corrections;
 pub mod detector;
 pub mod network;
 pub mod sparse;
@@ -71,6 +73,20 @@ pub trait Evidence: Send {
     /// The quotations, which are asked for after the tasks.
     fn quotations(&mut self) -> Vec<Quoted> {
         Vec::new()
+    }
+
+    /// The mentions, given those that were `found`, in a document that has its syntax.
+    fn revise_mentions(&mut self, _document: &Document, found: Mentions) -> Mentions {
+        found
+    }
+
+    /// Changes a task's `answers`, once every source has given its own.
+    fn revise(
+        &mut self,
+        _question: &Question,
+        _answers: &mut Vec<Choices>,
+        _links: Option<(&Retrieved, &mut Entities)>,
+    ) {
     }
 
     /// A sparse classifier that gives a task's labels to the nouns that describe an entity.

@@ -18,6 +18,7 @@ pub mod lookup;
 pub mod mention;
 pub mod pair;
 pub mod queries;
+pub mod span;
 pub mod token;
 pub mod voice;
 

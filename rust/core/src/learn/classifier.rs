@@ -9,7 +9,8 @@ use crate::features::{Choices, constraints, log_softmax};
 use crate::hash::Random;
 use crate::sparse::table_length;
 
-/// A document's options, and the cost of each. Those that cost nothing are right.
+/// A document's options, and the cost of each. Those that cost nothing are right. Where the
+/// options have scores, the classifier learns what to add to them.
 pub type Lesson = (Choices, Vec<f32>);
 
 /// How to train.
@@ -33,7 +34,9 @@ const NEGLIGIBLE: f32 = 2e-3;
 /// The weights of a table of `bits` bits.
 pub fn train(pool: &Pool, lessons: &[&Lesson], bits: u32, settings: Settings) -> Result<Vec<f32>> {
     let mut weights = vec![0.0; table_length(bits)];
-    weights[constraints::WEIGHTS].fill(1.0);
+    if lessons.iter().all(|lesson| lesson.0.scores.is_empty()) {
+        weights[constraints::WEIGHTS].fill(1.0);
+    }
     let mut squares = vec![settings.damping; weights.len()];
     let mut order: Vec<(&Lesson, usize)> = Vec::new();
     for &lesson @ (choices, costs) in lessons {
@@ -63,6 +66,7 @@ pub fn train(pool: &Pool, lessons: &[&Lesson], bits: u32, settings: Settings) ->
             let boost = 1.0 / (1.0 - settings.dropout);
 
             scores.clear();
+            scores.extend(choices.scores.get(options.clone()).unwrap_or_default());
             scores.resize(options.len(), 0.0);
             for (row, scores) in rows.clone().zip(scores.chunks_mut(width)) {
                 let (binary, real) = choices.rows.row(row);
