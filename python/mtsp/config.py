@@ -23,6 +23,7 @@ Architecture = Literal["stsp", "pipeline", "joint", "cyclic", "prune-and-score"]
 Pruning = Literal["none", "agnostic", "sensitive"]
 Group = Literal[
     "words",
+    "pronouns",
     "syntax",
     "speakers",
     "modifiers",
@@ -40,7 +41,7 @@ Group = Literal[
 Layer = Literal["upos", "xpos", "morphology", "governors", "relations"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-_OFF: tuple[Group, ...] = ("edge-words", "relatedness", "clusters")
+_OFF: tuple[Group, ...] = ("pronouns", "edge-words", "relatedness", "clusters")
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 Positive = Annotated[float, Field(gt=0, le=1000)]

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::mention::{Kind, Mention};
 use super::pair::{MATCHES, Match};
-use super::{Analysis, Choices, Group, bucket, constraints, tenths};
+use super::{Analysis, Choices, Group, bucket, constraints, pronouns, tenths};
 use crate::sparse::{feature, key};
 
 /// How many of the latest mentions with one key the index offers.
@@ -25,7 +25,10 @@ fn keys(analysis: &Analysis, at: usize, filing: bool, keys: &mut Vec<u64>) {
                 words.map(|&word| if filing { key!("speaker", word) } else { key!("name", word) }),
             );
         }
-        kind if kind.is_pronoun() => keys.push(key!("pronoun", mention.form)),
+        kind if kind.is_pronoun() => {
+            keys.push(key!("pronoun", mention.form));
+            keys.extend(pronouns::unlisted(analysis, mention));
+        }
         _ => {
             keys.extend([key!("text", mention.text), key!("stem", mention.stem)]);
             keys.push(key!("core", mention.core_text));
@@ -64,6 +67,9 @@ fn pair(
         feature!(rows, "kinds, match, modifiers", kinds, matching, modifiers);
         *closer += 1;
     }
+    if let Some(word) = pronouns::unlisted(analysis, mention) {
+        pronouns::rough(analysis, word, at, other, rows);
+    }
     if sentences == 0 {
         feature!(rows, "kinds, construction", kinds, analysis.construction(mention, earlier));
     }
@@ -97,6 +103,9 @@ pub fn choices(analysis: &Analysis, window: usize, mut choices: Choices) -> Choi
         feature!(rows, "new, form", mention.form, analysis.repeats[at].0.min(2));
         feature!(rows, "new, role", mention.kind, mention.role);
         feature!(rows, "new, length", mention.kind, bucket(mention.end - mention.start));
+        if let Some(word) = pronouns::unlisted(analysis, mention) {
+            feature!(rows, "new, word", word);
+        }
         choices.end_option(at as u32);
 
         let near = at.saturating_sub(window);

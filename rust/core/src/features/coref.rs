@@ -8,7 +8,7 @@ use super::chains::{Chain, Chains};
 use super::mention::{Kind, Mention};
 use super::pair::{Construction, Match};
 use super::token::{NONE, Role};
-use super::{Analysis, Choices, Group, bucket, constraints, tenths};
+use super::{Analysis, Choices, Group, bucket, constraints, pronouns, tenths};
 use crate::sparse::{Rows, feature, key};
 
 /// Features of starting a new cluster.
@@ -369,6 +369,9 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
             }
             if has(Group::Syntax) && !analysis.document.governors.is_empty() {
                 pair.syntax(rows);
+            }
+            if let Some(word) = pronouns::unlisted(analysis, mention) {
+                pronouns::pair(analysis, word, at, pair.other, chain, rows);
             }
             if has(Group::Speakers) {
                 pair.speakers(rows);

@@ -7,6 +7,8 @@ use crate::{Error, Result};
 pub enum Group {
     /// Words in and around a mention, for coreference.
     Words,
+    /// The words of pronouns that are on no English list.
+    Pronouns,
     /// Dependency relations, apposition and copula.
     Syntax,
     /// Annotated speakers and quotations.
@@ -36,8 +38,9 @@ pub enum Group {
 }
 
 /// The name of each [`Group`], in order.
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 15] = [
     "words",
+    "pronouns",
     "syntax",
     "speakers",
     "modifiers",

@@ -17,6 +17,7 @@ pub mod link;
 pub mod lookup;
 pub mod mention;
 pub mod pair;
+pub mod pronouns;
 pub mod queries;
 pub mod span;
 pub mod token;
