@@ -60,11 +60,11 @@ FRAGMENTS = [
 ]
 
 
-@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+@pytest.mark.parametrize(("mark", "ending"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 @pytest.mark.parametrize(("parse", "source"), [(from_markdown, MARKDOWN), (from_html, HTML)])
-def test_only_prose_has_tokens_and_offsets_count_in_the_source(parse, source, save):
-    document = parse(save(source))
-    assert document.text == save(source)
+def test_only_prose_has_tokens_and_offsets_count_in_the_source(parse, source, mark, ending):
+    document = parse(saved := mark + source.replace("\n", ending))
+    assert document.text == saved
     assert " | ".join(map(" ".join, document.sentences)) == SENTENCES
     for at, word in enumerate(document.words):
         written = unescape(document.span(at, at + 1).text)

@@ -154,7 +154,9 @@ def from_markdown(source: str, *, id: str = "") -> Document:
     check_text(source)
     prose, html = _Prose(source), None
     skipped = int(source.startswith("\ufeff"))
-    for first, last, text in [*_core.markdown_pieces(source[skipped:]), (0, 0, "")]:
+    # The parser never closes a code block whose lines end in a carriage return alone.
+    pieces = _core.markdown_pieces(re.sub(r"\r(?!\n)", "\n", source[skipped:]))
+    for first, last, text in [*pieces, (0, 0, "")]:
         start, end = first + skipped, last + skipped
         # A block of HTML comes a line at a time, and a tag or a comment may take several.
         if text is None:
