@@ -92,7 +92,32 @@ def test_a_run_scores_as_a_model_that_is_trained_and_evaluated_alone(study, inpu
     assert_as_evaluated(row(study[0], name, "dev"), model, sample.DEV)
 
 
-def test_so_does_a_run_that_detects_its_mentions(inputs, tmp_path):
+def test_folds_score_each_document_by_a_model_that_did_not_learn_it(inputs, tmp_path, trained):
+    report = run(**inputs, out=tmp_path, only="joint", folds=2)
+    train, dev, test = splits(lambda document: document).values()
+    options = {name: inputs[name] for name in ("kb", "config", "threads")}
+    gold, predicted = [], []
+    for fold in 0, 1:
+        model = mtsp.train(train[1 - fold :: 2], dev=dev, **options)
+        gold += (held := [*train, *test][fold::2])
+        predicted += model.predict(held)
+    expected, found = mtsp.metrics.score(gold, predicted), row(report, "joint")
+    for measure in "coref.conll", "type.accuracy", "link.f1", "mean":
+        assert found[measure] == pytest.approx(expected[measure])
+    assert found["coref.conll_with_singletons"] == found["coref.conll"]
+    assert "2 folds" in str(report)
+    assert scores(run(**inputs, out=tmp_path, only="joint", folds=2)) == scores(report)
+    assert len(trained) == 2
+
+
+@pytest.mark.parametrize("folds", [0, 1, 1000])
+def test_impossible_folds_are_refused_before_anything_is_written(inputs, tmp_path, folds):
+    with pytest.raises(MtspError, match="folds of 24"):
+        run(**inputs, out=tmp_path / "study", folds=folds)
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_run_that_detects_its_mentions_scores_as_a_model_does(inputs, tmp_path):
     report = run(**inputs, out=tmp_path, only="joint", detect_mentions=True)
     model = train_alone(inputs, detect_mentions=True, checkpoints=tmp_path / "checkpoints")
     assert_as_evaluated(row(report, "joint"), model, sample.TEST, singletons=False)

@@ -37,6 +37,9 @@ def experiment(
     extra_task: Annotated[
         str | None, Option(metavar="TASK", help="A further label task, to learn jointly and alone.")
     ] = None,
+    folds: Annotated[
+        int | None, Option(metavar="K", help="Cross-validate: score train too, in K folds.")
+    ] = None,
     detect_mentions: Annotated[
         bool, Option("--detect-mentions", help="Work from words alone.")
     ] = False,
@@ -75,6 +78,7 @@ def experiment(
             config=settings,
             only=only or (),
             extra_task=extra_task,
+            folds=folds,
             threads=threads,
             cluster=cluster,
             read_options=inputs.options,

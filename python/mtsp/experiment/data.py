@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,14 @@ from mtsp.model.preparation import in_order
 
 Source = StrPath | Iterable[Document]
 SPLITS = ("train", "dev", "test")
+
+
+class Fold(NamedTuple):
+    """One part of a cross-validation."""
+
+    number: int
+    """From 0."""
+    of: int
 
 
 class Corpus(NamedTuple):
@@ -36,6 +44,28 @@ class Corpus(NamedTuple):
         ]
         checksum = None if self.kb is None else self.kb.checksum
         return digest([fingerprint(split) for split in self[:3]], scored, checksum)
+
+    def folds(self, count: int | None) -> list[Fold | None]:
+        """The parts of a cross-validation, or without one a single `None`."""
+        if count is None:
+            return [None]
+        most = sum(bool(document.mentions) for document in self.train)
+        if not (isinstance(count, int) and 2 <= count <= most):
+            raise ConfigError(
+                f"cannot make {count!r} folds of {most} annotated training documents",
+                fix="Ask for at least 2, and at most one for each document.",
+            )
+        return [Fold(number, count) for number in range(count)]
+
+    def held_out(self, fold: Fold | None) -> "Corpus":
+        """The corpus whose test is a fold's share of train and of test. None learns from test."""
+        if fold is None:
+            return self
+        train = [document for document in self.train if document.mentions]
+        # Scoring pairs documents by id, and those of train need not be distinct.
+        pool = [replace(d, id=f"{d.id}#{at}") for at, d in enumerate([*train, *self.test])]
+        kept = [document for at, document in enumerate(train) if at % fold.of != fold.number]
+        return self._replace(train=kept, test=pool[fold.number :: fold.of])
 
     def check(self, tasks: Sequence[str]) -> None:
         """Refuse held-out documents that cannot score these tasks, and warn of seen ones."""

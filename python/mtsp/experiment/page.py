@@ -182,6 +182,8 @@ def settings(results: Results) -> str:
         f"{name} {size['documents']:,} ({size['mentions']:,} mentions)"
         for name, size in results.sizes.items()
     )
+    if results.folds:
+        sizes += f". Test stands for all of train and test, held out in {results.folds} folds"
     mentions = "Given mentions, CoNLL with singletons"
     if results.base.detect_mentions:
         mentions = "Detected mentions, CoNLL without singletons"

@@ -57,6 +57,7 @@ class Results:
     sizes: Mapping[str, Mapping[str, int]]
     planned: Sequence[Run]
     rows: Sequence[Finished]
+    folds: int | None = None
     _compared: dict[tuple[str, str, str], Comparison] = field(default_factory=dict)
 
     def get(self, name: str) -> Finished | None:

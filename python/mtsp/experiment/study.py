@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from mtsp.errors import InputError, MtspWarning, OutputError
 from mtsp.experiment.data import SPLITS, Corpus, Source, gather
 from mtsp.experiment.records import VERSION, Record
 from mtsp.experiment.results import Finished, Results
-from mtsp.experiment.runs import base_of, plan, select
+from mtsp.experiment.runs import Run, base_of, plan, select
 from mtsp.experiment.study_report import StudyReport
 from mtsp.experiment.worker import Job, Worker, on_cluster
 from mtsp.kb import KnowledgeBase
@@ -86,6 +87,7 @@ def run(
     config: Config | StrPath | None = None,
     only: str | Sequence[str] = (),
     extra_task: str | None = None,
+    folds: int | None = None,
     threads: int = 0,
     cluster: "Cluster | None" = None,
     read_options: Mapping[str, Any] | None = None,
@@ -98,7 +100,9 @@ def run(
     Each split is a path or documents. `config` and `options` give the base configuration, as in
     `mtsp.train`. `only` names runs or groups; the report also has the others that `out` holds for
     the same data and configuration. `read_options` and `on_error` go to `mtsp.read`. On a
-    `cluster`, given as in `mtsp.train`, each worker does whole runs on one thread.
+    `cluster`, given as in `mtsp.train`, each worker does whole runs on one thread. With `folds`,
+    each run is cross-validated: "test" is then every document of train and test, each scored by
+    the one fold that holds it out.
     """
     base, threads = base_of(configuration(config, options)), thread_count(threads)
     folder = Path(out)
@@ -111,48 +115,59 @@ def run(
     if extra_task is not None:
         choose_tasks(corpus.train, base.changed({"tasks": every}), corpus.kb is not None)
     corpus.check(every)
+    parts = corpus.folds(folds)
 
     checkpoints = str((folder / "checkpoints").absolute())
     jobs = {
-        r.name: Job(data, base.changed(r.changes), r.tested, threads, checkpoints) for r in runs
+        (r.name, fold): Job(data, base.changed(r.changes), r.tested, threads, checkpoints, fold)
+        for r in runs
+        for fold in parts
     }
     keys = {name: job.key for name, job in jobs.items()}
     found = (Record.find(folder / "runs", key) for key in set(keys.values()))
     records = {record.key: record for record in found if record}
     # Runs that come to the same configuration are one job, under the first of their names.
-    pending: dict[str, str] = {}
-    for own in chosen:
-        if keys[own.name] not in records:
-            pending.setdefault(keys[own.name], own.name)
+    pending: dict[str, tuple[str, Job]] = {}
+    for fold, own in product(parts, chosen):
+        if keys[own.name, fold] not in records:
+            name = own.name if fold is None else f"{own.name}, fold {fold.number + 1}"
+            pending.setdefault(keys[own.name, fold], (name, jobs[own.name, fold]))
+
+    def is_finished(own: Run) -> bool:
+        return all(keys[own.name, fold] in records for fold in parts)
+
     _describe(folder, earlier, data.fingerprint, base)
-    if finished := sum(keys[own.name] in records for own in chosen):
+    if finished := sum(map(is_finished, chosen)):
         progress(Step("study", f"{finished} of {len(chosen)} runs are finished already"))
 
-    def performed(jobs: Sequence[Job]) -> Iterable[Record]:
-        if cluster is not None and jobs:
+    def performed() -> Iterable[Record]:
+        if cluster is not None and pending:
             with connect(cluster, threads) as workers:
-                yield from on_cluster(workers, jobs)
+                yield from on_cluster(workers, [job for _, job in pending.values()])
             return
         worker = Worker({data.fingerprint: corpus})
-        for job, name in zip(jobs, pending.values(), strict=True):
+        for name, job in pending.values():
 
             def show(step: Step, name: str = name) -> None:
                 progress(step._replace(part=f"{name}, {step.part}", message=""))
 
             yield worker.perform(job, show)
 
-    for done, record in enumerate(performed([jobs[n] for n in pending.values()]), 1):
+    for done, record in enumerate(performed(), 1):
         record.save(folder / "runs")
         records[record.key] = record
         news = f"dev {record.dev.figures['mean']:.2f}, trained in {record.train_seconds:.1f} s"
-        name = pending[record.key]
+        name, _ = pending[record.key]
         progress(Step("study", f"{done} of {len(pending)}, {name}: {news}", done, len(pending)))
 
     rows = [
-        Finished(own, jobs[own.name].config, records[keys[own.name]])
-        for own in runs
-        if keys[own.name] in records
+        Finished(
+            own,
+            base.changed(own.changes),
+            Record.pooled([records[keys[own.name, fold]] for fold in parts]),
+        )
+        for own in filter(is_finished, runs)
     ]
-    report = StudyReport(Results(base, tasks, extra_task, _sizes(corpus), runs, rows))
+    report = StudyReport(Results(base, tasks, extra_task, _sizes(corpus), runs, rows, folds))
     report.write(folder)
     return report

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mtsp import _core
 from mtsp.cluster import Workers
 from mtsp.config import Config
-from mtsp.experiment.data import Corpus, Data
+from mtsp.experiment.data import Corpus, Data, Fold
 from mtsp.experiment.records import VERSION, Record
 from mtsp.experiment.workbench import Workbench
 from mtsp.learn.checkpoints import digest
@@ -25,12 +25,13 @@ class Job(NamedTuple):
     threads: int
     checkpoints: str | None
     """The folder of finished stages. Without one, they are shared within the process only."""
+    fold: Fold | None = None
 
     @property
     def key(self) -> str:
         """A name for all that decides its scores."""
-        settings = self.config.model_dump()
-        return digest(VERSION, _core.__version__, self.data.fingerprint, settings, self.test)
+        parts = self.data.fingerprint, self.config.model_dump(), self.test, *(self.fold or ())
+        return digest(VERSION, _core.__version__, *parts)
 
 
 class Worker:
@@ -46,14 +47,15 @@ class Worker:
 
     def perform(self, job: Job, progress: Progress = silent) -> Record:
         name, shared = job.data.fingerprint, job.config.model_dump(include=SHARED_OPTIONS)
-        key = digest(name, shared, job.threads, job.checkpoints)
+        key = digest(name, shared, job.threads, job.checkpoints, job.fold)
         with self._lock:
             if key not in self._workbenches:
                 self._workbenches.clear()
                 if name not in self._corpora:
                     self._corpora = {name: job.data.read()}
+                corpus = self._corpora[name].held_out(job.fold)
                 self._workbenches[key] = Workbench(
-                    self._corpora[name], job.config, job.threads, job.checkpoints, progress
+                    corpus, job.config, job.threads, job.checkpoints, progress
                 )
             return self._workbenches[key].run(job.key, job.config, job.test, progress)
 
