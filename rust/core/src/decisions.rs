@@ -171,7 +171,7 @@ impl Example {
                 },
             );
             let tables = Tables::new(problem, stage.scope, &stage.weights);
-            let terms = |output| tables.terms_value(&tables.totals(output));
+            let terms = |output| tables.clusters_score(output);
             parts.push(("whole clusters", (terms(&self.output) - terms(&other)) as f32));
         }
         if let Some(block) = own.evidence.filter(|_| scale != 0.0) {

@@ -11,6 +11,7 @@ mod links;
 mod prior;
 mod profile;
 mod stacked;
+mod wholes;
 
 use std::sync::Arc;
 
@@ -155,6 +156,7 @@ impl Compiler {
             edges: Vec::new(),
             classes: Vec::new(),
             members: clustered.map(Into::into).collect(),
+            wholes: Default::default(),
             layout: Layout { bits: settings.scoring_bits, named, salt: 0 },
         };
         let classifier = |task| {
@@ -182,6 +184,9 @@ impl Compiler {
                 task.unary.push(problem.push_block(rows));
             }
             problem.tasks.push(task);
+        }
+        if settings.groups.has(Group::Wholes) && antecedent.is_some() {
+            problem.wholes = wholes::describe(analysis, &settings.tasks, &problem.tasks);
         }
         Ok(problem)
     }

@@ -1,7 +1,7 @@
 //! The weights from which a scoring function starts, and towards which it is regularised.
 
-use super::Compiler;
-use crate::features::inter;
+use super::{Compiler, wholes};
+use crate::features::{Group, inter};
 use crate::problem::{Kind, MAX_TASKS};
 use crate::sparse::{Layout, table_length};
 
@@ -9,8 +9,9 @@ use crate::sparse::{Layout, table_length};
 const POOLING: f32 = 0.8;
 
 impl Compiler {
-    /// Weights that agree with the classifiers, and that expect a linked mention to have its
-    /// entity's label. They are zero, as in the paper, where the classifiers' scores are no features.
+    /// Weights that agree with the classifiers, and that expect an entity to agree with itself and
+    /// a linked mention to have its entity's label. They are zero, as in the paper, where the
+    /// classifiers' scores are no features.
     pub fn prior(&self) -> Vec<f32> {
         let settings = &self.settings;
         let mut weights = vec![0.0; table_length(settings.scoring_bits)];
@@ -22,6 +23,9 @@ impl Compiler {
         weights[inter::DESCRIBED..][..2].fill(1.0);
         let of_kind = |kind| settings.tasks.iter().filter(move |task| task.kind == kind);
         let layout = Layout { bits: settings.scoring_bits, named: false, salt: 0 };
+        if settings.groups.has(Group::Wholes) {
+            wholes::expect_agreement(layout, &mut weights);
+        }
         // Only a type says what an entity is. Other labels, such as givenness, do not.
         for label in of_kind(Kind::Label).filter(|task| task.name == "type") {
             for link in of_kind(Kind::Candidate) {

@@ -77,7 +77,7 @@ fn pair(
         let (voicing, naming) = (analysis.voicing(at, other), analysis.naming(at, other));
         feature!(rows, "forms, voices", form, earlier.form, voicing);
         feature!(rows, "forms, naming", form, earlier.form, naming);
-        if analysis.groups.has(Group::Constraints) {
+        if analysis.groups.has_rules() {
             constraints::speaker(analysis, at, other, rows);
         }
     }

@@ -5,11 +5,11 @@
 
 use std::ops::Range;
 
-use super::Analysis;
 use super::chains::Chain;
 use super::mention::{Form, Kind, Mention};
 use super::pair::Construction;
 use super::token::{NONE, Role};
+use super::{Analysis, Group};
 use crate::sparse::{RESERVED, Rows, key};
 
 /// The reserved weights of these features in a classifier's table.
@@ -69,7 +69,7 @@ pub fn pair(analysis: &Analysis, at: usize, other: usize, chain: &Chain, rows: &
     if thing(mention) && (earlier.human || chain.human) || thing(earlier) && mention.human {
         add(rows, "a person and it", 3, -FIRM);
     }
-    if namesakes(analysis, mention, earlier) {
+    if analysis.groups.has(Group::Constraints) && namesakes(analysis, mention, earlier) {
         add(rows, "namesakes", 4, -FIRM);
     }
     if !mention.kind.is_pronoun() {

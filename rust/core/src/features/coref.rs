@@ -361,7 +361,7 @@ pub fn choices(analysis: &Analysis, kept: &[Vec<Kept>], mut choices: Choices) ->
             feature!(rows, "first pass rank", mention.kind, bucket(rank as u32));
             rows.add_real("first pass", key!("first pass"), option.score.max(-10.0) * 0.2);
             pair.basic(closer as u32, rows);
-            if has(Group::Constraints) {
+            if analysis.groups.has_rules() {
                 constraints::pair(analysis, at, pair.other, chain, rows);
             }
             if has(Group::Words) {

@@ -143,6 +143,25 @@ pub fn is_title(word: &str) -> bool {
     titles.contains(&word.trim_end_matches('.'))
 }
 
+/// Which of the titles that tell relatives apart a word in lower case is.
+pub fn exclusive_title(word: &str) -> Option<u8> {
+    ["mr", "mrs", "miss"].iter().position(|title| *title == word).map(|at| at as u8)
+}
+
+/// Whether a modifier in lower case picks one thing from several of a kind.
+#[rustfmt::skip]
+pub fn excludes_others(word: &str) -> bool {
+    matches!(
+        word,
+        "left" | "right" | "upper" | "lower" | "top" | "bottom" | "front" | "back" | "rear"
+            | "inner" | "outer" | "north" | "south" | "east" | "west" | "northern" | "southern"
+            | "eastern" | "western" | "first" | "second" | "third" | "fourth" | "fifth"
+            | "previous" | "next" | "old" | "new" | "older" | "elder" | "younger" | "eldest"
+            | "youngest" | "larger" | "smaller" | "male" | "female" | "black" | "white" | "red"
+            | "green" | "blue" | "yellow" | "brown" | "grey" | "gray"
+    )
+}
+
 /// The singular of a word in lower case that looks plural, as a stem and an ending.
 pub fn singular(word: &str) -> Option<(&str, &str)> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));

@@ -17,8 +17,12 @@ pub enum Group {
     Modifiers,
     /// The provisional chains of the first pass.
     Chains,
-    /// Near rules of gender, personhood, names, binding and quotation.
+    /// [`Group::Agreement`] with two rules for names, which [`Group::Wholes`] replaces.
     Constraints,
+    /// Near rules of gender, personhood, binding and quotation.
+    Agreement,
+    /// The conflicts and agreements within each whole entity.
+    Wholes,
     /// The lexicon's word classes and vectors.
     Lexicon,
     /// Aliases gathered from the training links.
@@ -38,7 +42,7 @@ pub enum Group {
 }
 
 /// The name of each [`Group`], in order.
-const NAMES: [&str; 15] = [
+const NAMES: &[&str] = &[
     "words",
     "pronouns",
     "syntax",
@@ -46,6 +50,8 @@ const NAMES: [&str; 15] = [
     "modifiers",
     "chains",
     "constraints",
+    "agreement",
+    "wholes",
     "lexicon",
     "aliases",
     "context",
@@ -77,6 +83,12 @@ impl Groups {
     #[must_use]
     pub fn without(self, group: Group) -> Self {
         Self(self.0 & !(1 << group as u32))
+    }
+
+    /// Whether the near rules are in the set, under either name.
+    #[inline]
+    pub fn has_rules(self) -> bool {
+        self.has(Group::Agreement) || self.has(Group::Constraints)
     }
 
     /// Whether `group` is in the set.

@@ -20,7 +20,9 @@ pub mod pair;
 pub mod pronouns;
 pub mod queries;
 pub mod span;
+pub mod summary;
 pub mod token;
+pub mod traits;
 pub mod voice;
 
 mod analysis;

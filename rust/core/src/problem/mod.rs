@@ -9,6 +9,7 @@ mod output;
 mod settings;
 mod tables;
 mod terms;
+pub mod wholes;
 
 use std::ops::Range;
 
@@ -141,6 +142,8 @@ pub struct Problem {
     pub classes: Vec<u16>,
     /// What cluster features know of each mention; empty where they are off.
     pub members: Vec<Member>,
+    /// What the term over whole entities reads.
+    pub wholes: wholes::Wholes,
     /// The layout of features that are made during the search.
     pub layout: Layout,
 }
@@ -291,6 +294,8 @@ impl Problem {
                 }
             }
         }
+        self.visit_wholes(scope, first, |index, value| entries.push((index, value)));
+        self.visit_wholes(scope, second, |index, value| entries.push((index, -value)));
         Sparse::from_entries(entries)
     }
 

@@ -1,6 +1,7 @@
 //! A problem's scores under one weight vector. The search reads only these.
 
 use super::terms::{BCubed, ClusterFeatures};
+use super::wholes::Scorer;
 use super::{Edge, Ends, Gold, Local, Loss, Output, Problem, Scope, Statistics, Term};
 
 /// Flat tables of scores, for the factors that a scope leaves in play.
@@ -15,6 +16,8 @@ pub struct Tables<'a> {
     pub edges: Vec<&'a Edge>,
     /// The terms over whole clusters.
     pub terms: Vec<Box<dyn Term + 'a>>,
+    /// The term over the clusters' summaries, if it counts.
+    pub wholes: Option<Scorer>,
     locals: Vec<Local>,
     blocks: Vec<Vec<f32>>,
 }
@@ -34,7 +37,16 @@ impl<'a> Tables<'a> {
             |(at, task): (usize, &super::Task)| if scope.frees(at) { task.values.len() } else { 0 };
         let unary = problem.tasks.iter().enumerate().map(|task| vec![0.0; size(task)]).collect();
         let blocks = vec![Vec::new(); problem.blocks.len()];
-        Self { problem, scope, unary, edges: vec![], terms: vec![], locals: vec![], blocks }
+        Self {
+            problem,
+            scope,
+            unary,
+            edges: vec![],
+            terms: vec![],
+            wholes: None,
+            locals: vec![],
+            blocks,
+        }
     }
 
     /// Takes every dot product once.
@@ -65,7 +77,13 @@ impl<'a> Tables<'a> {
         if problem.has_cluster_features(scope) {
             tables.terms.push(Box::new(ClusterFeatures { problem, weights }));
         }
+        tables.wholes = Scorer::new(problem, scope, weights);
         tables
+    }
+
+    /// Whether the factors are all that there is to the score.
+    pub fn decomposes(&self) -> bool {
+        self.terms.is_empty() && self.wholes.is_none()
     }
 
     /// The tasks whose variables may move.
@@ -224,10 +242,16 @@ impl<'a> Tables<'a> {
         self.terms.iter().zip(totals).map(|(term, &totals)| term.value(totals)).sum()
     }
 
+    /// What the clusters of an output add to its factors.
+    pub fn clusters_score(&self, output: &Output) -> f64 {
+        let wholes = self.wholes.as_ref().map_or(0.0, |own| own.total(self.problem, output));
+        wholes + self.terms_value(&self.totals(output))
+    }
+
     /// The score of a whole output.
     pub fn score(&self, output: &Output) -> f64 {
         let problem = self.problem;
-        let mut score = self.terms_value(&self.totals(output));
+        let mut score = self.clusters_score(output);
         for mention in 0..problem.mentions() {
             for task in self.free().filter(|&task| Some(task) != problem.antecedent) {
                 score += f64::from(self.unary[task][problem.option(output, mention, task)]);

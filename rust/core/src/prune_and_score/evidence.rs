@@ -1,6 +1,7 @@
 //! What the classifiers and the text say of each mention, before any decision is made.
 
 use crate::features::Analysis;
+use crate::features::summary::Traits;
 use crate::features::token::NONE;
 use crate::lexicon::Vector;
 use crate::problem::{Kind, Problem, Task, best};
@@ -50,6 +51,8 @@ pub type Link = (u32, f32);
 pub struct Evidence<'a> {
     pub analysis: &'a Analysis<'a>,
     pub antecedents: &'a Task,
+    /// Empty without the group `wholes`.
+    pub traits: &'a [Traits],
     /// The probability of each antecedent option.
     pub probabilities: Vec<f32>,
     pub labels: Vec<Labels>,
@@ -98,6 +101,7 @@ impl<'a> Evidence<'a> {
         let link = |mention| candidates.map_or((NONE, 0.0), |task| likeliest(task, mention));
         let mut evidence = Self {
             analysis,
+            traits: &problem.wholes.traits,
             antecedents,
             probabilities: probabilities(antecedents),
             labels: labels.collect(),

@@ -8,6 +8,7 @@ use super::pairs::dot;
 use super::row::{Row, put};
 use super::state::{Cluster, Key, Move, State, decay, rival};
 use crate::features::mention::{Gender, Kind};
+use crate::features::summary::NAMES;
 use crate::features::token::NONE;
 use crate::problem::best;
 
@@ -55,6 +56,7 @@ impl State<'_> {
             self.label_features(&moves[at], row);
             self.doubt_features(&moves[at], row);
             self.pair_features(&moves[at], row);
+            self.summary_features(&moves[at], row);
         }
         row
     }
@@ -184,6 +186,13 @@ impl State<'_> {
             "with its head" => share(members(Key::Stem(phrase.stem)), own),
             "name relation" => phrase.names.relation(&own.chain.names),
         });
+    }
+
+    /// For each attribute that the mention shows, the share of the entity that differs. A model
+    /// without the group `wholes` has no such columns.
+    fn summary_features(&self, action: &Move, row: &mut Row) {
+        let Some(traits) = self.evidence.traits.get(self.mention()) else { return };
+        row.extend("conflict", &NAMES, self.cluster(action).map(|own| own.summary.dissent(traits)));
     }
 
     fn label_features(&self, action: &Move, row: &mut Row) {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::evidence::{Evidence, LABEL_TASKS, Link, likelier};
 use crate::features::chains::Chain;
 use crate::features::mention::{Form, Kind, Mention};
+use crate::features::summary::Summary;
 
 /// The sorts of mention of which a cluster remembers its latest.
 #[derive(Clone, Copy)]
@@ -47,6 +48,7 @@ pub enum Key {
 #[derive(Default)]
 pub struct Cluster {
     pub chain: Chain,
+    pub summary: Summary,
     /// Its latest member of each [`Sort`].
     pub latest: [Option<u32>; 6],
     /// For each label task, the sum of its members' distributions.
@@ -166,6 +168,7 @@ impl<'a> State<'a> {
         let cluster = &mut self.clusters[action.cluster as usize];
         cluster.salience = 1.0 + cluster.salience * decay(at - cluster.chain.last as usize);
         cluster.chain.add(at, mention);
+        evidence.traits.get(at).into_iter().for_each(|own| cluster.summary.insert(own));
         cluster.latest[Sort::of(mention) as usize] = Some(at as u32);
         cluster.link = likelier(cluster.link, evidence.links[at]);
         cluster.support += action.probability;

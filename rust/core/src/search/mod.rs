@@ -3,6 +3,7 @@
 //! Prediction, loss-augmented search, the latent step and pruning differ only in their [`Tables`].
 
 mod beam;
+mod cluster_moves;
 mod forest;
 mod state;
 mod tree_moves;
@@ -24,7 +25,7 @@ pub struct Settings {
     pub width: usize,
     /// The most steps.
     pub steps: usize,
-    /// Whether whole trees are relabelled before single slots change.
+    /// Whether whole trees are relabelled and regrouped before single slots change.
     pub tree_moves: bool,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BinaryHeap;
 
 use super::beam::Space;
+use super::cluster_moves::Subtrees;
 use super::forest::Forest;
 use crate::problem::{Action, Output, Statistics, Tables};
 
@@ -23,6 +24,7 @@ pub struct State<'a> {
     /// For each mention, from its offset on, the mentions that could point to it. Made on first use.
     pointers: Option<(Vec<usize>, Vec<u32>)>,
     totals: Vec<Statistics>,
+    subtrees: Option<Subtrees<'a>>,
     queue: BinaryHeap<(i32, Branch)>,
 }
 
@@ -49,6 +51,7 @@ impl<'a> State<'a> {
             tables,
             forest: Forest::new(tables.problem, &output),
             totals: tables.totals(&output),
+            subtrees: tables.wholes.as_ref().map(|own| Subtrees::new(own, tables.problem, &output)),
             output,
             conditional: tables.unary.clone(),
             gains: vec![f32::NEG_INFINITY; 2 * leaves],
@@ -168,13 +171,18 @@ impl<'a> State<'a> {
         self.pointers = Some((offsets, pointers));
     }
 
+    /// The antecedent that an action gives, if it is of that task.
+    fn new_parent(&self, Action { mention, task, choice }: Action) -> Option<usize> {
+        let (problem, own) = (self.tables.problem, &self.tables.problem.tasks[task]);
+        (problem.antecedent == Some(task))
+            .then(|| own.values[own.starts[mention] + choice] as usize)
+    }
+
     /// Changes the output, its trees and the totals of the terms, and returns the undoing action.
     fn shift(&mut self, action: Action) -> Action {
         let (tables, mention) = (self.tables, action.mention);
-        let (task, old) = (&tables.problem.tasks[action.task], self.forest.parent(mention));
-        let regrafts = tables.problem.antecedent == Some(action.task);
-        let new =
-            if regrafts { task.values[task.starts[mention] + action.choice] as usize } else { old };
+        let (old, regrafted) = (self.forest.parent(mention), self.new_parent(action));
+        let new = regrafted.unwrap_or(old);
         let tally = |state: &mut Self, sign: f64| {
             if tables.terms.is_empty() {
                 return;
@@ -190,7 +198,8 @@ impl<'a> State<'a> {
             }
         };
         tally(self, -1.0);
-        if regrafts {
+        if regrafted.is_some() {
+            self.subtrees.iter_mut().for_each(|own| own.graft(&self.forest, mention, new));
             self.forest.graft(mention, new);
         }
         let undo = self.output.apply(action);
@@ -204,6 +213,9 @@ impl<'a> State<'a> {
         let Action { mention, task, choice } = action;
         let scores = &self.conditional[task][self.tables.problem.tasks[task].options(mention)];
         let mut gain = f64::from(scores[choice] - scores[self.output.get(mention, task)]);
+        if let Some((subtrees, parent)) = self.subtrees.as_ref().zip(self.new_parent(action)) {
+            gain += f64::from(subtrees.gain(&self.forest, mention, parent));
+        }
         if !self.tables.terms.is_empty() {
             let before = self.totals.clone();
             let undo = self.shift(action);
@@ -281,7 +293,7 @@ impl Space for State<'_> {
         }
         let mut rescored: Vec<(Action, f64)> = Vec::new();
         loop {
-            while !self.tables.terms.is_empty() && rescored.len() < PROPOSALS {
+            while !self.tables.decomposes() && rescored.len() < PROPOSALS {
                 let Some((action, _)) = self.next_action() else { break };
                 rescored.push((action, self.gain(action)));
             }

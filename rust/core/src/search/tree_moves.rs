@@ -2,15 +2,16 @@
 //! agreement with its neighbours.
 
 use super::EPSILON;
+use super::cluster_moves::regroup;
 use crate::problem::{Output, Tables, best};
 
 /// The most rounds over the tasks. Later rounds change next to nothing.
 const ROUNDS: usize = 3;
 
-/// Gives one task its best values for the present trees, exactly, by dynamic programming. On the
-/// way down each mention may also take another antecedent, together with the value that suits it
+/// Gives one task its best values for the present trees, exactly, by dynamic programming. If it
+/// `regrafts`, each mention may also take another antecedent, together with the value that suits it
 /// and everything below it. The score of the factors never falls. Returns whether anything changed.
-fn relabel(tables: &Tables, output: &mut Output, task: usize) -> bool {
+fn relabel(tables: &Tables, output: &mut Output, task: usize, regrafts: bool) -> bool {
     let problem = tables.problem;
     let (own, mentions) = (&problem.tasks[task], problem.mentions());
     let edge = tables.edge(task).zip(problem.antecedent);
@@ -60,7 +61,7 @@ fn relabel(tables: &Tables, output: &mut Output, task: usize) -> bool {
             };
             let held = problem.option(output, mention, antecedent);
             let mut winner = evaluate(held);
-            if tables.scope.frees(antecedent) {
+            if regrafts && tables.scope.frees(antecedent) {
                 for challenger in
                     links.options(mention).filter(|&option| option != held).map(&mut evaluate)
                 {
@@ -96,7 +97,9 @@ pub fn improve(tables: &Tables, start: Output) -> Output {
     // One task is solved in one round, unless its antecedents move too.
     let rounds = if tables.free().count() > 1 { ROUNDS } else { 1 };
     for _ in 0..rounds {
-        if !valued.iter().fold(false, |changed, &task| relabel(tables, &mut output, task) | changed)
+        if !valued
+            .iter()
+            .fold(false, |changed, &task| relabel(tables, &mut output, task, true) | changed)
         {
             break;
         }
@@ -104,8 +107,13 @@ pub fn improve(tables: &Tables, start: Output) -> Output {
     if let Some(task) = antecedent.filter(|&task| tables.scope.frees(task) && valued.is_empty()) {
         regraft(tables, &mut output, task);
     }
-    // These moves do not see the terms over clusters.
-    if tables.terms.is_empty() || tables.score(&output) >= tables.score(&start) {
+    if regroup(tables, &mut output) {
+        for &task in &valued {
+            relabel(tables, &mut output, task, false);
+        }
+    }
+    // Not all of these moves see the terms over clusters.
+    if tables.decomposes() || tables.score(&output) >= tables.score(&start) {
         output
     } else {
         start

@@ -126,7 +126,7 @@ pub fn settings(labels: usize) -> Settings {
             task("type", Kind::Label),
             task("link", Kind::Candidate),
         ],
-        groups: Groups::ALL.without(Group::Clusters),
+        groups: Groups::ALL.without(Group::Clusters).without(Group::Wholes),
         bits: 12,
         scoring_bits: 12,
         window: 40,

@@ -9,3 +9,4 @@ mod learning;
 mod links;
 mod queries;
 mod search;
+mod wholes;
