@@ -4,8 +4,8 @@
 //! an encoder's vectors. Both find a mention's head first, and then its boundaries.
 
 mod corpus;
+mod format1;
 mod linear;
-mod network;
 mod spans;
 mod words;
 
@@ -118,7 +118,7 @@ pub struct Plan {
 
 enum Kind {
     Linear(linear::Detector),
-    Network(Box<network::Detector>),
+    Network(Box<format1::Detector>),
 }
 
 /// A trained tagger, parser and mention detector.
@@ -155,7 +155,7 @@ impl Detector {
             let (detector, analyses) = linear::train(examples, lexicon, plan, pool)?;
             (Kind::Linear(detector), analyses)
         } else {
-            let (detector, analyses) = network::train(examples, lexicon, plan, pool)?;
+            let (detector, analyses) = format1::train(examples, lexicon, plan, pool)?;
             (Kind::Network(Box::new(detector)), analyses)
         };
         Ok((Self { kind, width }, analyses))
@@ -178,7 +178,7 @@ impl Detector {
         }
         let kind = match width {
             0 => Kind::Linear(linear::Detector::from_weights(classes, &weights)?),
-            _ => Kind::Network(network::Detector::from_weights(classes, width, weights)?.into()),
+            _ => Kind::Network(format1::Detector::from_weights(classes, width, weights)?.into()),
         };
         Ok(Self { kind, width })
     }

@@ -1,4 +1,4 @@
-//! The detector that reads an encoder's vectors.
+//! The detector that reads an encoder's vectors. Only `--encoder` and its stored models need it.
 //!
 //! One small bidirectional LSTM reads each sentence. From its states, each token chooses its
 //! governor, and the best projective tree is kept. Each token with its governor then yields tags, a
