@@ -18,7 +18,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from mtsp import _core, cancellation, guard
+from mtsp import cancellation, guard
+from mtsp._core import set_unfinished
 from mtsp.errors import MtspWarning, OutputError
 
 StrPath = str | os.PathLike[str]
@@ -103,13 +104,13 @@ def _temporary(target: Path, create: Callable[[Path], None]) -> Iterator[Path]:
     temporary = _beside(target, "partial")
     with cancellation.terminable(), guard.watching():
         try:
-            _core.set_unfinished(temporary, True)
+            set_unfinished(temporary, True)
             create(temporary)
             with _locked(temporary):
                 yield temporary
         finally:
             with cancellation.uninterrupted():
-                _core.set_unfinished(temporary, False)
+                set_unfinished(temporary, False)
                 _remove(temporary)
 
 

@@ -44,7 +44,7 @@ app.add_typer(data, name="data")
 @app.callback(invoke_without_command=True)
 def _options(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
     if version:
-        from mtsp import __version__
+        from mtsp._core import __version__
 
         print(f"mtsp {__version__}")
         raise typer.Exit

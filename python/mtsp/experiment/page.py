@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from mtsp import __version__
+from mtsp._core import __version__
 from mtsp.experiment import sheets
 from mtsp.experiment.claims import LEVEL, RULES, claims
 from mtsp.experiment.figures import chart

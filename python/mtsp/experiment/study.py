@@ -7,7 +7,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from mtsp import __version__, upgrades
+from mtsp import upgrades
+from mtsp._core import __version__
 from mtsp.atomic import StrPath, check_replaceable, replace_file
 from mtsp.cluster import Cluster, connect
 from mtsp.config import Config

@@ -13,7 +13,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
-from mtsp import __version__
+from mtsp._core import __version__
 from mtsp.document import Document
 from mtsp.errors import InputError
 from mtsp.formats.jsonl import to_record
