@@ -231,6 +231,8 @@ def train_detector(
     seed: int,
 ) -> tuple[Detector, list[Reading]]: ...
 
+WORDS: dict[str, list[str]]
+"""The English pronouns and determiners, by the name of their form."""
 FORMS: int
 PRONOUN_FORMS: int
 NUMBERS: int

@@ -12,12 +12,12 @@ import pytest
 
 import mtsp
 from mtsp import _core
+from mtsp.document.heads import tree_head
 from mtsp.document.text import from_text
 from mtsp.errors import ConfigError, InputError, ModelError
 from mtsp.learn.detector import FLOOR, train_detector
 from mtsp.metrics import score
 from mtsp.metrics.calibration import calibration_error
-from mtsp.metrics.kinds import tree_head
 from mtsp.model.detector import Detector
 
 LEXICON = _core.Lexicon(files("mtsp").joinpath("bundled/lexicon.bin").read_bytes())

@@ -13,7 +13,9 @@ from itertools import compress, count, filterfalse
 from operator import ne
 from typing import NamedTuple
 
+from mtsp import _core
 from mtsp.document import spelling
+from mtsp.document.heads import roots
 from mtsp.document.model import Document, Mention
 
 
@@ -22,17 +24,23 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-PARTICIPANTS = word_set("i me my mine we us our ours you your yours thou thee thy thine ye")
-THIRD_PERSON = word_set("he him his she her hers it its they them their theirs")
-POSSESSIVES = word_set("my our your thy his her its their")
-DEFINITE = word_set("the this that these those")
+def words_of(*forms: str) -> frozenset[str]:
+    """The core's English pronouns or determiners of some forms, less the spellings of speech."""
+    return frozenset(word for form in forms for word in _core.WORDS[form]) - {"ya", "em", "'em"}
+
+
+_FIRST_AND_SECOND, _THIRD = words_of("I", "We", "You"), words_of("He", "She", "It", "They")
+REFLEXIVES = frozenset(word for word in (*_FIRST_AND_SECOND, *_THIRD, "thyself") if "sel" in word)
+PARTICIPANTS = _FIRST_AND_SECOND - REFLEXIVES
+THIRD_PERSON = _THIRD - REFLEXIVES
+POSSESSIVES = words_of("Possessed")
+DEFINITE = words_of("Definite", "This", "These")
 QUANTIFIERS = word_set("every each no any either neither another whose which what such")
 DETERMINERS = DEFINITE | POSSESSIVES | QUANTIFIERS | word_set("a an some all both several many")
 RELATIVES = word_set("who whom whose which that where when")
-PRONOUNS = (PARTICIPANTS | THIRD_PERSON | RELATIVES | DETERMINERS) | word_set(
-    "myself ourselves yourself yourselves thyself himself herself itself themselves oneself one "
+PRONOUNS = (PARTICIPANTS | THIRD_PERSON | REFLEXIVES | RELATIVES | DETERMINERS) | word_set(
     "someone somebody something anyone anybody anything everyone everybody everything nobody "
-    "nothing none here there then 's 'em y'all"
+    "nothing oneself one none here there then 's 'em y'all"
 )
 PREPOSITIONS = word_set(
     "about above across after against along among around as at before behind below beside between "
@@ -227,12 +235,11 @@ class Grammar:
         return counts
 
     def _head(self, mention: Mention, start: int, end: int) -> int:
-        governors = self.document.governors
         if mention.head is not None and start <= mention.head < end:
             return mention.head
-        if governors is not None:
-            for token in range(start, end):
-                if not start <= governors[token] < end and not self.is_punctuation(token):
+        if self.document.governors is not None:
+            for token in roots(self.document, range(start, end)):
+                if not self.is_punctuation(token):
                     return token
         head = next(filterfalse(self.is_punctuation, range(start, end)), start)
         for token in range(head + 1, end):

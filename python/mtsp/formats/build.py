@@ -202,12 +202,3 @@ def named_of(document: Document) -> list[Named]:
                     types[start, end] = name
     types |= {(m.start, m.end): m.type for m in document.mentions if m.type}
     return sorted((start, end, name) for (start, end), name in types.items())
-
-
-def tree_head(mention: Mention, document: Document) -> int:
-    """The first token that is governed from outside the mention and is not punctuation."""
-    ranges = mention.parts or [(mention.start, mention.end)]
-    tokens = [token for start, end in ranges for token in range(start, end)]
-    inside, governors, tags = set(tokens), document.governors, document.upos
-    roots = [token for token in tokens if not governors or governors[token] not in inside]
-    return next((t for t in roots if not tags or tags[t] != "PUNCT"), (roots or tokens)[0])

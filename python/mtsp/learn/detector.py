@@ -8,9 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from mtsp import _core
+from mtsp.document.heads import tree_head
 from mtsp.document.model import Document, Mention
 from mtsp.errors import ConfigError, InputError
-from mtsp.metrics.kinds import tree_head
 from mtsp.model.core_types import MENTION
 from mtsp.model.detector import LABELLED, Detector, word_views
 from mtsp.model.feature_view import View, annotated

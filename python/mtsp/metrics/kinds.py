@@ -1,36 +1,22 @@
-"""A mention's head and kind, as the scores define them."""
+"""A mention's kind, as the scores define it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from mtsp.document import Document, Mention
-from mtsp.document.phrases import Grammar, Kind, word_set
+from mtsp.document.phrases import (
+    PARTICIPANTS,
+    REFLEXIVES,
+    THIRD_PERSON,
+    Grammar,
+    Kind,
+    word_set,
+    words_of,
+)
 
 NAME, NOMINAL, PRONOUN = "name", "nominal", "pronoun"
 
-_ENGLISH_PRONOUNS = word_set(
-    "i me my mine myself we us our ours ourselves you your yours yourself yourselves "
-    "thou thee thy thine thyself ye he him his himself she her hers herself it its itself "
-    "they them their theirs themselves themself 'em this that these those who whom whose which"
-)
-
-
-def tokens(mention: Mention) -> Sequence[int]:
-    """The mention's tokens, without the gaps of a discontinuous one."""
-    if mention.parts:
-        return [token for start, end in mention.parts for token in range(start, end)]
-    return range(mention.start, mention.end)
-
-
-def tree_head(document: Document, mention: Mention) -> int:
-    """The span's first root that is not punctuation. The document must have a tree."""
-    governors, upos, relations = document.governors, document.upos, document.relations
-    assert governors is not None
-    span = tokens(mention)
-    roots = [token for token in span if governors[token] not in span]
-    for token in roots:
-        if not ((upos and upos[token] == "PUNCT") or (relations and relations[token] == "punct")):
-            return token
-    return roots[0] if roots else mention.start
+_PERSONAL = PARTICIPANTS | THIRD_PERSON | REFLEXIVES | word_set("themself 'em")
+_ENGLISH_PRONOUNS = _PERSONAL | words_of("This", "These") | word_set("who whom whose which")
 
 
 def is_pronoun(document: Document, mention: Mention) -> bool:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mtsp.document import Mention
+from mtsp.document.heads import tokens, tree_head
 from mtsp.errors import ConfigError, InputError
-from mtsp.metrics.kinds import tokens, tree_head
 from mtsp.metrics.pairing import Pair
 from mtsp.metrics.zeros import empty_head, similarity
 

@@ -49,6 +49,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<pipeline::Columns>()?;
     module.add_function(wrap_pyfunction!(pipeline::annotate, module)?)?;
     module.add_function(wrap_pyfunction!(pruning::top, module)?)?;
+    module.add("WORDS", text::words_by_form())?;
     module.add("FORMS", mtsp_core::features::english::FORMS)?;
     module.add("PRONOUN_FORMS", mtsp_core::features::english::PRONOUN_FORMS)?;
     module.add("NUMBERS", mtsp_core::features::mention::NUMBERS)?;

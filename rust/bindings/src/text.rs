@@ -1,6 +1,9 @@
 //! Tokens and sentences.
 
+use std::collections::BTreeMap;
+
 use mtsp_core::batch::Pool;
+use mtsp_core::features::english;
 use mtsp_core::text::{Rules, markdown};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -19,6 +22,12 @@ pub struct Segments {
     paragraphs: Vec<usize>,
     spellings: Vec<(usize, String)>,
     speakers: Vec<String>,
+}
+
+/// The English pronouns and determiners, by the name of their form.
+pub fn words_by_form() -> BTreeMap<String, Vec<&'static str>> {
+    let classes = english::PRONOUNS.iter().chain(english::DETERMINERS);
+    classes.map(|(form, words)| (format!("{form:?}"), words.to_vec())).collect()
 }
 
 /// The rules that have the number `version`.

@@ -15,13 +15,14 @@ from mtsp.document.phrases import (
     Kind,
     Phrase,
     word_set,
+    words_of,
 )
 from mtsp.document.rewriting.names import Name, Namer, narrowed
 from mtsp.document.rewriting.number import is_determined, is_plural_word
 
 OWNERS = POSSESSIVES | word_set("hers theirs")
-_THEY = word_set("they them their theirs")
-_GENDERS = dict.fromkeys(("he", "him", "his"), "he") | dict.fromkeys(("she", "her", "hers"), "she")
+_THEY = words_of("They") & THIRD_PERSON
+_GENDERS = {word: form.lower() for form in ("He", "She") for word in words_of(form) & THIRD_PERSON}
 _NAMING = word_set("called named dubbed titled entitled nicknamed termed")
 _LONGEST_NAME = 16
 """In tokens. It also keeps the result's length linear in the text's."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from mtsp.document import Document, Mention
+from mtsp.document.heads import tree_head
 from mtsp.document.model import COREF
 from mtsp.errors import InputError
 from mtsp.formats import build
@@ -239,5 +240,5 @@ class _Parser:
         build.finish(document, mentions, tasks, self.source, self.first)
         if layout.parse and document.governors:
             for mention in mentions:
-                mention.head = build.tree_head(mention, document)
+                mention.head = tree_head(document, mention)
         return document

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import IO, Any
 
 from mtsp.document import Document
+from mtsp.document.heads import tree_head
 from mtsp.document.model import COREF, LINK, TYPE
 from mtsp.formats import brackets, build
 from mtsp.formats.conllu import syntax
@@ -294,9 +295,7 @@ class _Writer:
                 head = 1
                 if head_row is None and mention.start < mention.end:
                     token = mention.head
-                    head_row = row_of[
-                        build.tree_head(mention, self.document) if token is None else token
-                    ]
+                    head_row = row_of[tree_head(self.document, mention) if token is None else token]
                 for first, last in ranges:
                     stop = min(max(head_row or 0, first), last + 1)
                     head += nodes_before[stop] - nodes_before[first]

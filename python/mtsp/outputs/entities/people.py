@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from mtsp.document import Mention
 from mtsp.document.names import Name
-from mtsp.document.phrases import CONJUNCTIONS, PREPOSITIONS, RELATIVES, Grammar, Phrase, word_set
+from mtsp.document.phrases import (
+    CONJUNCTIONS,
+    PREPOSITIONS,
+    RELATIVES,
+    Grammar,
+    Phrase,
+    word_set,
+    words_of,
+)
 
 # One person is often called by several words of a field, and seldom by those of two.
 _FIELDS = {
@@ -34,8 +42,8 @@ _FIELD_OF = {word: field for field, words in _FIELDS.items() for word in words.s
         "firefighter librarian mechanic nurse pharmacist pilot plumber teacher"
     )
 }
-_GENDER_OF = dict.fromkeys(word_set("he him his himself mr sir lord uncle"), "m") | dict.fromkeys(
-    word_set("she her hers herself mrs ms miss dame lady madame aunt"), "f"
+_GENDER_OF = dict.fromkeys(words_of("He") | word_set("mr sir lord uncle"), "m") | dict.fromkeys(
+    words_of("She") | word_set("mrs ms miss dame lady madame aunt"), "f"
 )
 _TITLES = word_set(
     "mr mrs ms miss mx dr doctor sir dame lord lady madame aunt uncle captain capt general major "

@@ -33,34 +33,47 @@ pub const FORMS: usize = Form::Clause as usize + 1;
 /// How many of the first ones are pronouns.
 pub const PRONOUN_FORMS: usize = Form::OtherPronoun as usize + 1;
 
-/// The form of a personal or demonstrative pronoun in lower case.
-pub fn pronoun(word: &str) -> Option<Form> {
-    Some(match word {
-        "i" | "me" | "my" | "mine" | "myself" => Form::I,
-        "we" | "us" | "our" | "ours" | "ourselves" => Form::We,
-        "you" | "your" | "yours" | "yourself" | "yourselves" | "ya" | "thou" | "thee" | "thy"
-        | "thine" | "ye" => Form::You,
-        "he" | "him" | "his" | "himself" => Form::He,
-        "she" | "her" | "hers" | "herself" => Form::She,
-        "it" | "its" | "itself" => Form::It,
-        "they" | "them" | "their" | "theirs" | "themselves" | "'em" | "em" => Form::They,
-        "this" | "that" => Form::This,
-        "these" | "those" => Form::These,
-        _ => return None,
-    })
+/// Defines a class of words once: as a table, which Python reads too, and as a quick lookup.
+macro_rules! forms {
+    ($(#[$doc:meta])* $table:ident, $lookup:ident { $($form:ident: $($word:literal)*,)* }) => {
+        $(#[$doc])*
+        pub const $table: &[(Form, &[&str])] = &[$((Form::$form, &[$($word),*])),*];
+
+        #[doc = concat!("The form that [`", stringify!($table), "`] gives a word in lower case.")]
+        pub fn $lookup(word: &str) -> Option<Form> {
+            match word {
+                $($($word)|* => Some(Form::$form),)*
+                _ => None,
+            }
+        }
+    };
 }
 
-/// The form that a first word gives to a noun phrase.
-pub fn determiner(word: &str) -> Option<Form> {
-    Some(match word {
-        "the" => Form::Definite,
-        "this" | "that" | "these" | "those" | "such" => Form::Demonstrative,
-        "my" | "our" | "your" | "his" | "her" | "its" | "their" | "thy" => Form::Possessed,
-        "a" | "an" | "another" => Form::Indefinite,
-        "some" | "any" | "no" | "every" | "each" | "all" | "many" | "several" | "most" | "few"
-        | "both" | "other" | "more" | "much" => Form::Quantified,
-        _ => return None,
-    })
+forms! {
+    /// The personal and demonstrative pronouns.
+    PRONOUNS, pronoun {
+        I: "i" "me" "my" "mine" "myself",
+        We: "we" "us" "our" "ours" "ourselves",
+        You: "you" "your" "yours" "yourself" "yourselves" "ya" "thou" "thee" "thy" "thine" "ye",
+        He: "he" "him" "his" "himself",
+        She: "she" "her" "hers" "herself",
+        It: "it" "its" "itself",
+        They: "they" "them" "their" "theirs" "themselves" "'em" "em",
+        This: "this" "that",
+        These: "these" "those",
+    }
+}
+
+forms! {
+    /// The first words that give a noun phrase its form.
+    DETERMINERS, determiner {
+        Definite: "the",
+        Demonstrative: "this" "that" "these" "those" "such",
+        Possessed: "my" "our" "your" "his" "her" "its" "their" "thy",
+        Indefinite: "a" "an" "another",
+        Quantified: "some" "any" "no" "every" "each" "all" "many" "several" "most" "few" "both"
+            "other" "more" "much",
+    }
 }
 
 /// The part that a function word plays.
