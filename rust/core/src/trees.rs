@@ -1,8 +1,6 @@
 //! Evaluates the rankers that XGBoost learned, read from its own JSON format.
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
+use serde::Deserialize;
 
 use crate::{Error, Result};
 
@@ -31,17 +29,49 @@ pub struct Trees {
     width: usize,
 }
 
-type Object<'a> = BTreeMap<&'a str, &'a RawValue>;
-
-/// The JSON text that some keys lead to.
-fn descend<'a>(json: &'a str, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().try_fold(json, |json, key| {
-        Some(serde_json::from_str::<Object>(json).ok()?.get(key).copied()?.get())
-    })
+#[derive(Deserialize)]
+struct Stored {
+    learner: Learner,
 }
 
-fn text<'a>(json: &'a str, keys: &[&str]) -> Option<&'a str> {
-    serde_json::from_str(descend(json, keys)?).ok()
+#[derive(Deserialize)]
+struct Learner {
+    learner_model_param: Parameters,
+    objective: Objective,
+    gradient_booster: Booster,
+}
+
+#[derive(Deserialize)]
+struct Parameters {
+    num_feature: String,
+    /// From XGBoost 3.1 on, a list with one number for each target.
+    base_score: String,
+}
+
+#[derive(Deserialize)]
+struct Objective {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Booster {
+    model: Forest,
+}
+
+#[derive(Deserialize)]
+struct Forest {
+    trees: Vec<Tree>,
+}
+
+/// Each list has an item for each node.
+#[derive(Deserialize)]
+struct Tree {
+    left_children: Vec<i32>,
+    right_children: Vec<i32>,
+    split_indices: Vec<i32>,
+    default_left: Vec<i32>,
+    split_type: Vec<i32>,
+    split_conditions: Vec<f32>,
 }
 
 impl Node {
@@ -53,25 +83,20 @@ impl Node {
 impl Trees {
     /// Reads a `gbtree` model with a ranking objective and numerical splits.
     pub fn from_json(json: &[u8]) -> Result<Self> {
-        str::from_utf8(json).ok().and_then(Self::read).ok_or_else(|| {
+        serde_json::from_slice(json).ok().and_then(Self::read).ok_or_else(|| {
             Error::Model("a ranker is damaged, or is not XGBoost's JSON of numerical trees".into())
         })
     }
 
-    fn read(json: &str) -> Option<Self> {
-        let learner: Object = serde_json::from_str(descend(json, &["learner"])?).ok()?;
-        let part = |key: &str| learner.get(key).map(|value| value.get());
-        let parameter = |key| text(part("learner_model_param")?, &[key]);
-        let width: u16 = parameter("num_feature")?.parse().ok()?;
-        // From XGBoost 3.1 on, this is a list with one number for each target.
-        let base: f32 = parameter("base_score")?.trim_matches(['[', ']']).parse().ok()?;
-        let ranks = text(part("objective")?, &["name"])?.starts_with("rank:");
+    fn read(Stored { learner }: Stored) -> Option<Self> {
+        let Parameters { num_feature, base_score } = learner.learner_model_param;
+        let width: u16 = num_feature.parse().ok()?;
+        let base: f32 = base_score.trim_matches(['[', ']']).parse().ok()?;
+        let ranks = learner.objective.name.starts_with("rank:");
         (ranks && width > 0 && base.abs() < LARGEST).then_some(())?;
-        let all = descend(part("gradient_booster")?, &["model", "trees"])?;
-        let all: Vec<Object> = serde_json::from_str(all).ok()?;
         let nodes = vec![Node::leaf(0, 0.0)];
         let mut trees = Self { nodes, groups: Vec::new(), base, width: width.into() };
-        for group in all.chunks(LANES) {
+        for group in learner.gradient_booster.model.trees.chunks(LANES) {
             let (mut roots, mut depth) = ([0; LANES], 0);
             for (root, tree) in roots.iter_mut().zip(group) {
                 *root = u32::try_from(trees.nodes.len()).ok()?;
@@ -83,28 +108,25 @@ impl Trees {
     }
 
     /// Lays out one tree level by level, and returns its depth. No node may be reached twice.
-    fn push(&mut self, tree: &Object) -> Option<u32> {
-        let integers = |key: &str| serde_json::from_str::<Vec<i32>>(tree.get(key)?.get()).ok();
-        let (left, right) = (integers("left_children")?, integers("right_children")?);
-        let (features, default_left) = (integers("split_indices")?, integers("default_left")?);
-        let values: Vec<f32> = serde_json::from_str(tree.get("split_conditions")?.get()).ok()?;
-        integers("split_type")?.iter().all(|&kind| kind == 0).then_some(())?;
+    fn push(&mut self, tree: &Tree) -> Option<u32> {
+        let Tree { left_children: left, right_children: right, .. } = tree;
+        tree.split_type.iter().all(|&kind| kind == 0).then_some(())?;
         let (first, mut seen, mut order) =
             (self.nodes.len(), vec![false; left.len()], vec![(0, 0)]);
         while let Some(&(at, depth)) = order.get(self.nodes.len() - first) {
-            let value = *values.get(at)?;
+            let value = *tree.split_conditions.get(at)?;
             if std::mem::replace(seen.get_mut(at)?, true) {
                 return None;
             }
             self.nodes.push(if left[at] == -1 {
                 (value.abs() < LARGEST).then(|| Node::leaf(self.nodes.len(), value))?
             } else {
-                let feature = u16::try_from(*features.get(at)?).ok();
+                let feature = u16::try_from(*tree.split_indices.get(at)?).ok();
                 let node = Node {
                     threshold: value,
                     left: u32::try_from(first + order.len()).ok()?,
                     feature: feature.filter(|&feature| usize::from(feature) < self.width)?,
-                    missing_right: *default_left.get(at)? == 0,
+                    missing_right: *tree.default_left.get(at)? == 0,
                     value: 0.0,
                 };
                 for child in [left[at], *right.get(at)?] {
