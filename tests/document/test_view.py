@@ -283,3 +283,9 @@ def test_a_chart_shows_where_an_entity_occurs_and_leads_there(show):
     tab.locator("aside svg").click(position={"x": 0.9 * chart["width"], "y": 5})
     assert texts(tab, ".current") == ["She"]
     expect(tab.locator(".current")).to_be_in_viewport()
+
+
+def test_beside_gold_a_wrong_mention_is_red_however_minor(show):
+    predicted, gold = (annotated(f"We saw [a dog|1:{type}].") for type in ("place", "animal"))
+    wrong = show(predicted.to_html(gold)).locator(".wrong")
+    assert style(wrong, "borderBottom") == "2px solid rgb(196, 38, 29)"
