@@ -73,6 +73,28 @@ def test_no_command_changes_an_input(corpus, pair, command, to):
     assert not any(atomic.is_partial(part) for name in after for part in Path(name).parts)
 
 
+@settings(max_examples=40)
+@given(
+    pair=PAIRS, command=st.sampled_from(["resolve", "entities", "evaluate", "train", "kb build"])
+)
+def test_nor_does_any_other_command(corpus, pair, command):
+    work = corpus.with_name("work")
+    shutil.rmtree(work, ignore_errors=True)
+    shutil.copytree(corpus, work, symlinks=True)
+    before = snapshot(work)
+    source, out = (f"{work}/{path}" for path in pair)
+    options = {
+        "resolve": ["--model", work / "m", "--threads", 1],
+        "evaluate": [source],
+        "train": ["--from", work / "m", "--threads", 1],
+    }.get(command, [])
+    skips = ["--skip-bad"] * (command != "kb build")
+    result = run(*command.split(), source, *options, "--out", out, *skips)
+    after = snapshot(work)
+    assert {name: after.get(name) for name in before} == before, result
+    assert "Usage" not in result.error
+
+
 def test_a_model_is_an_input_too_but_results_may_lie_beside_it(corpus, tmp_path):
     model = shutil.copytree(corpus / "m", tmp_path / "m")
     predict = ["predict", SAMPLES / "story.jsonl", "--model", model, "--threads", 1, "--out"]

@@ -1,53 +1,26 @@
-"""Damaged files. For a long run: MTSP_FUZZ_ROUNDS=20000 pytest tests/formats/test_fuzzing.py"""
+"""Damaged documents are refused, or read as sound ones."""
 
-import os
 import random
-import re
 import shutil
+from itertools import chain
 
 import pytest
 
 import mtsp
 from corpus_files import ALL, SAMPLES, save
+from damage import ROUNDS, SEED, damaged
 from mtsp.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::mtsp.MtspWarning")
-ROUNDS = int(os.environ.get("MTSP_FUZZ_ROUNDS", "60"))
-SEED = os.environ.get("MTSP_FUZZ_SEED", "")
-PIECES = [
-    *'\t\n\r ()[]{}|-_*#%<>:;,."\\=0129²٣😀\xa0\x0b\x85\u2028\ufeff',
-    *(
-        "",
-        "",
-        "-1",
-        "9" * 20,
-        "9" * 5000,
-        "null",
-        "true",
-        "1.5",
-        "[]",
-        "{}",
-        '""',
-        "%FF",
-        "\\ud800",
-    ),
-]
 SUFFIXES = ("jsonl", "conllu", "conllu", "conll", "jsonlines", "brat", "tab", "webanno")
 TEXTS = {"brat.txt": "brat.ann", "forum.xml": "edl.tab", "news.sgm": "news.apf.xml"}
 TEXTS |= {"novel.txt": "novel.ann", "ACEtoWIKI.txt": "news.apf.xml"}
-
-
-def damaged(text, chance):
-    for _ in range(chance.choice((1, 1, 2, 4))):
-        unit = chance.choice(
-            (r"[^\n]*\n", r"\w+|\W", r"\w+|\W", r'"[^"]*"|\[[^][]*\]|[^\t ]+?\b|.|\n')
-        )
-        parts = re.findall(unit, text) or [""]
-        at, other = chance.randrange(len(parts)), chance.choice(parts)
-        piece = chance.choice(PIECES)
-        parts[at] = chance.choice(("", other, parts[at] * 2, piece, piece, parts[at] + piece))
-        text = "".join(parts)
-    return text
+PROSE = {
+    "a.txt": "OSLO (AP) Dr. Vik's co-\nfounder left.\n\nADA: \"I won't,\" 00:01 a@b.no\nBO: No.\n",
+    "a.md": "---\na: b\n---\n# Ada\n\n* *She* [left](x) &amp; `won`.\n\n|a|b|\n|-|-|\n|c|d|\n",
+    "a.html": "<title>A</title><script>x</script><p>Ada &amp; <b>B</b>o<br>left.<!-- c --></p>",
+    "a.csv": 'id,text,year\n1,"Ada ""left"",\nBo won.",2020\n2,She came.,\n',
+}
 
 
 def assert_sound(document):
@@ -93,3 +66,18 @@ def test_a_damaged_file_is_refused_or_gives_documents_that_can_be_written(
         suffix = chance.choice(SUFFIXES)
         path, links = folder / TEXTS.get(name, name), folder / "ACEtoWIKI.txt"
         assert_refused_or_usable(path, tmp_path, suffix, links=links)
+
+
+@pytest.mark.parametrize("name", PROSE)
+def test_damaged_prose_is_refused_or_gives_sound_tokens(name, tmp_path):
+    for number in range(ROUNDS):
+        text = damaged(PROSE[name], random.Random(f"{SEED}{name}{number}"))
+        try:
+            documents = list(mtsp.read(save(tmp_path / name, text)))
+        except InputError as error:
+            assert error.path and error.fix
+            continue
+        for document in documents:
+            assert_sound(document)
+            edges = [*chain(*zip(document.word_starts, document.word_ends, strict=True))]
+            assert edges == sorted(edges) and all(edge <= len(document.text) for edge in edges)
