@@ -43,7 +43,7 @@ Group = Literal[
 Layer = Literal["upos", "xpos", "morphology", "governors", "relations"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 LAYERS: tuple[Layer, ...] = get_args(Layer)
-_OFF: tuple[Group, ...] = ("pronouns", "constraints", "edge-words", "relatedness", "clusters")
+_OFF: tuple[Group, ...] = ("constraints", "edge-words", "relatedness", "clusters")
 
 Count = Annotated[int, Field(ge=1, le=1000)]
 Positive = Annotated[float, Field(gt=0, le=1000)]

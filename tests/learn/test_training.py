@@ -1,12 +1,14 @@
 """Architectures, tasks and odd corpora."""
 
 import itertools
+import random
 import warnings
 from dataclasses import replace
 
 import pytest
 
 import mtsp
+from bracketed import annotated
 from mtsp.document.text import from_text
 from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.learn.checkpoints import Checkpoints
@@ -246,3 +248,22 @@ def test_damaged_checkpoints_are_redone_and_removed(sample_kb, sample_model_fold
     assert saved(model, tmp_path / "model") == files(sample_model_folder)
     Checkpoints(kept).remove()
     assert not kept.exists()
+
+
+def test_the_pronouns_of_another_language_are_told_apart():
+    def stories(numbers):
+        for number in numbers:
+            chance = random.Random(number)
+            subjects = chance.sample(["[le marchand|1]", "[la voisine|2]"], 2)
+            sentences = [f"Hier {subjects[0]} regardait {subjects[1]} depuis longtemps."]
+            for _ in range(12):
+                pronoun = chance.choice(["[il|1]", "[elle|2]"])
+                sentences.append(f"Ensuite {pronoun} marchait lentement vers quelque village.")
+            yield replace(
+                annotated(" ".join(sentences), id=str(number)), tasks=frozenset({"coref"})
+            )
+
+    test = list(stories(range(20, 26)))
+    assert (
+        mtsp.evaluate(test, train(stories(range(12)), dev=None).predict(test))["coref.conll"] > 97
+    )
