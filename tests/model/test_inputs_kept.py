@@ -36,3 +36,11 @@ def test_predicted_layers_fill_only_the_gaps(model):
 def test_keys_and_column_names_are_not_taken_for_texts(make, model):
     with pytest.raises(InputError, match=f"type {make.__name__}"):
         list(model.predict(make({"d1": ["Ada left."]})))
+
+
+def test_separate_calls_share_no_nil_id(model):
+    ada, again, tomas = (
+        {mention.entity for mention in model(f"{name} left. It rained.").mentions}
+        for name in ("Ada Vik", "Ada Vik", "Tomas Berg")
+    )
+    assert ada == again and ada.isdisjoint(tomas) and None not in ada

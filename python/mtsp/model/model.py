@@ -1,5 +1,6 @@
 """A trained model, with the knowledge base that it links against."""
 
+import hashlib
 import os
 import warnings
 from collections import deque
@@ -148,8 +149,14 @@ class Model:
         self._learned.contents().write(path)
 
     def __call__(self, text: str | Document, **options: Any) -> Document:
-        """One document's prediction. The options are those of `predict`."""
+        """One document's prediction. The options are those of `predict`.
+
+        Its NIL ids hold a hash of the text, so that they differ from those of any other call.
+        """
         options.setdefault("threads", 1)
+        if isinstance(own := text.text if isinstance(text, Document) else text, str):
+            tag = hashlib.sha256(own.encode(errors="replace")).hexdigest()[:10]
+            options.setdefault("nil_prefix", f"NIL{tag}-")
         return next(self.predict([text], **options))
 
     def predict(
