@@ -79,3 +79,10 @@ def test_an_invisible_character_may_lie_between_the_edges_of_mentions(tmp_path):
     assert [m.text for m in one(path).mentions] == ["her\u200b city", "her", "city"]
     with pytest.raises(InputError, match=r"a\.ann:1: .*only white space"):
         one(save(path, "T1\tX 3 4\n"))
+
+
+def test_a_mention_of_white_space_never_makes_an_unreadable_tac_file(tmp_path):
+    text = '{"doc_key": "d", "sentences": [["Ada", "\\u00a0"]], "clusters": [[[0, 0], [1, 1]]]}'
+    with pytest.warns(mtsp.MtspWarning, match="mentions of white space"):
+        mtsp.write(mtsp.read(save(tmp_path / "a.jsonlines", text)), tmp_path / "a.tab")
+    assert [m.text for d in mtsp.read(tmp_path / "a.tab") for m in d.mentions] == ["Ada"]

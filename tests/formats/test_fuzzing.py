@@ -2,7 +2,7 @@
 
 import random
 import shutil
-from itertools import chain
+from operator import lt
 
 import pytest
 
@@ -79,5 +79,6 @@ def test_damaged_prose_is_refused_or_gives_sound_tokens(name, tmp_path):
             continue
         for document in documents:
             assert_sound(document)
-            edges = [*chain(*zip(document.word_starts, document.word_ends, strict=True))]
-            assert edges == sorted(edges) and all(edge <= len(document.text) for edge in edges)
+            starts, ends = document.word_starts, document.word_ends
+            assert (starts, ends) == (sorted(starts), sorted(ends)) and all(map(lt, starts, ends))
+            assert all(end <= len(document.text) for end in ends)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from mtsp import cancellation, guard
@@ -47,6 +48,9 @@ class _Run:
         return self.nils.setdefault(mention.entity or cluster, f"NIL{len(self.nils) + 1:05d}")
 
     def lines(self, document: Document, losses: Losses) -> str:
+        if not all(mention.text.strip() for mention in document.mentions):
+            losses.update(["mentions of white space"])
+            document = replace(document, mentions=[m for m in document.mentions if m.text.strip()])
         mentions, lines = document.mentions, []
         id, clusters = escape(document.id or " ", _RESERVED), build.cluster_numbers(mentions)
         links = [self._link(m, (id, c)) for m, c in zip(mentions, clusters, strict=True)]
