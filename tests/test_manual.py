@@ -46,6 +46,7 @@ def workspace(sample_kb, sample_model_folder, tmp_path_factory):
         shutil.copy(sample.STORY, folder / name)
     corpora = {"train.conllu": TRAIN[:8], "dev.conllu": DEV[:2], "test.conllu": TEST[:2]}
     corpora |= {"gold.conllu": TEST[:2], "predicted.jsonl": TEST[:2], "more.conll.gz": DEV[:1]}
+    corpora["corrected/a.jsonl"] = TRAIN[:4]
     for name, documents in corpora.items():
         mtsp.write(documents, folder / name)
     (folder / "entities.csv").write_text("id,name\nP1,Renée Vik\nC1,Nordlicht\n", "utf-8")
