@@ -161,9 +161,11 @@ fn a_later_source_adds_what_the_leading_one_cut_and_has_its_own_weight() {
     for task in &problem.tasks {
         let rows = &problem.blocks[*task.unary.last().expect("it has terms")];
         (0..task.values.len()).for_each(|option| {
-            rows.visit(option, |index, _, name| {
-                weights[index as usize] = if name == "not proposed" { -1.0 } else { 1.0 };
-            });
+            // Each option has a term of the later source, which comes last.
+            let mut terms = Vec::new();
+            rows.visit(option, |index, _, name| terms.push((index as usize, name)));
+            let (index, name) = terms.pop().expect("it has one");
+            weights[index] = if name == "not proposed" { -1.0 } else { 1.0 };
         });
     }
     let found = both.predict(&[Stage { weights: weights.into(), scope: JOINT }], 1, beam(3, true));
