@@ -131,7 +131,9 @@ def write_copies(shared: Path, folder: Path, copies: int) -> None:
 
 
 def scale(shared: Path, scratch: Path, threads: int) -> None:
-    costs = []
+    costs, rows = [], table(shared, "aliases")[1].split("\n")
+    names = [row.partition("\t")[0] for row in random.Random(1).sample(rows, 5000)]
+    slips = [name[:3] + name[4:] for name in names if len(name) > 7]
     for copies in (1, 10):
         source, folder = scratch / f"source{copies}", scratch / f"kb{copies}"
         write_copies(shared, source, copies)
@@ -141,6 +143,12 @@ def scale(shared: Path, scratch: Path, threads: int) -> None:
         print(
             f"synthetic, {entities:,} entities: {costs[-1]}, {size(folder)}; open {opening} CPU s"
         )
+        kb, ending = KnowledgeBase(folder), " 0"
+        for kind, queries in ("names", [name + ending for name in names]), ("misspellings", slips):
+            times = cpu_seconds(
+                lambda kb=kb, own=queries: [kb.core.candidates(q, q.split()) for q in own], 3
+            )
+            print(f"candidates of {kind}: {min(times) / len(queries) * 1e6:.0f} µs each")
     print(f"ten times the entities: {costs[1].cpu / costs[0].cpu:.1f}x the CPU time")
 
 

@@ -39,6 +39,8 @@ Group = Literal[
     "relatedness",
     "embeddings",
     "clusters",
+    "names",
+    "spans",
 ]
 Layer = Literal["upos", "xpos", "morphology", "governors", "relations"]
 GROUPS: tuple[Group, ...] = get_args(Group)

@@ -21,6 +21,7 @@ from mtsp.atomic import StrPath, replace_folder
 from mtsp.document import Candidate, Document, Mention, Quotation
 from mtsp.document.phrases import Grammar, Kind
 from mtsp.errors import InputError, ModelError
+from mtsp.kb.store import located
 
 VERSION = upgrades.SPACY.version
 """Of the component's folder and of what it keeps in a `Doc`."""
@@ -50,7 +51,8 @@ class Component(Pipe):
         self.annotate_ents = annotate_ents
         self.threads = threads
         self._configured_kb = kb
-        self._paths = [None if path is None else Path(path).absolute() for path in (model, kb)]
+        paths = model, None if kb is None else located(kb)
+        self._paths = [None if path is None else Path(path).absolute() for path in paths]
         self._model: mtsp.Model | None = None
 
     @property

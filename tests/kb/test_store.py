@@ -82,8 +82,8 @@ def test_a_missing_file_is_named(copy):
 
 def test_a_later_format_asks_for_an_upgrade(copy):
     manifest = copy / "mtsp-kb.txt"
-    manifest.write_text(manifest.read_text().replace("format 1", "format 2"))
-    with pytest.raises(KnowledgeBaseError, match=r"format 2.*Upgrade mtsp"):
+    manifest.write_text(manifest.read_text().replace("format 1", "format 3"))
+    with pytest.raises(KnowledgeBaseError, match=r"format 3.*Upgrade mtsp"):
         KnowledgeBase(copy)
 
 
@@ -96,7 +96,7 @@ def test_a_copy_with_stray_files_and_windows_line_ends_is_the_same(kb, copy):
 
 def test_the_stored_format_is_that_of_earlier_builds(kb):
     # If this changes, so must the format's version, or folders on users' disks are misread.
-    assert kb.checksum == "99d1c77950a471a5"
+    assert kb.checksum == "1a0b22fdf9f3450a"
 
 
 def test_a_pickle_reopens_the_same_contents_or_none(copy, build):

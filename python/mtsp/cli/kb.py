@@ -99,7 +99,7 @@ def build(
 
 @kb.command()
 def lookup(
-    path: Annotated[str, typer.Argument(metavar="KB", help="A folder from `mtsp kb build`.")],
+    path: Annotated[str, typer.Argument(metavar="KB", help="wikipedia, or a built folder.")],
     query: Annotated[str, typer.Argument(metavar="QUERY", help="A name, an alias or an id.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print an array of objects.")] = False,
     limit: Annotated[int, _option("N", "How many to show; 0 shows all.", min=0)] = 20,

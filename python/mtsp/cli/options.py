@@ -9,7 +9,7 @@ MovedEncoder = Annotated[
     str | None,
     typer.Option(metavar="NAME_OR_FOLDER", help="Where the model's encoder is, if it has moved."),
 ]
-Kb = Annotated[str | None, typer.Option("--kb", metavar="KB", help="A knowledge base's folder.")]
+Kb = Annotated[str | None, typer.Option("--kb", metavar="KB", help="wikipedia, or a built folder.")]
 ModelFolder = Annotated[
     str | None, typer.Option("--model", metavar="MODEL", help="By default the bundled model.")
 ]

@@ -1,8 +1,8 @@
 """Documents as one self-contained HTML page.
 
 The page is complete without its script, which adds selection, filters and charts.
-Whatever comes from a document is escaped, and is never an address, an element's id, a style or part
-of the script.
+Whatever comes from a document is escaped, and is never an element's id, a style or part of the
+script. The only address is a linked entity's, and it must be HTTPS.
 """
 
 import re
@@ -34,6 +34,7 @@ _CHARTED_TOKENS = 1000
 _TOKENS_A_MENTION = 10_000
 """For so many tokens, an entity without a name needs one more mention to be shown at first."""
 _GOLDEN_ANGLE = 137.508
+_ADDRESS = re.compile(r"https://([\w.-]+)(/[!-~]*)?")
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -60,6 +61,17 @@ class _Row(NamedTuple):
     @property
     def name(self) -> str:
         return _shortened(self.entity.name)
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """The entity's pages, each under its label."""
+        link = self.entity.link
+        extra = next((m.extra for m in self.entity.mentions if link and m.link == link), {})
+        url, item = str(extra.get("url")), str(extra.get("wikidata"))
+        found = {site[1]: url} if (site := _ADDRESS.fullmatch(url)) else {}
+        if re.fullmatch("Q[0-9]+", item) and not url.endswith(f"/{item}"):
+            found[item] = f"https://www.wikidata.org/wiki/{item}"
+        return found
 
 
 @dataclass(slots=True)

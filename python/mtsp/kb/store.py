@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from mtsp.atomic import StrPath
+
+SHIPPED = {"wikipedia": Path(__file__).parent / "wikipedia"}
+"""The knowledge bases that come with mtsp, by name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,11 @@ class Retrieved(NamedTuple):
     """How the query comes from the mention, such as `whole`, `suffix` or `demonym`."""
 
 
+def located(name: StrPath) -> Path:
+    """The folder of that name, or else that of the knowledge base which ships under it."""
+    return Path(name) if Path(name).is_dir() else SHIPPED.get(os.fspath(name), Path(name))
+
+
 def _encodable(text: str) -> str:
     """Lone surrogates, as undecodable arguments give, cannot cross into Rust."""
     return text if text.isascii() else text.encode(errors="replace").decode()
@@ -51,12 +60,13 @@ def _encodable(text: str) -> str:
 class KnowledgeBase:
     """A folder written by `build`, memory-mapped and verified. Threads may share it.
 
-    It pickles as its path, so each process that unpickles it needs the same folder there.
+    `wikipedia` names the one that ships, unless there is such a folder. It pickles as that name or
+    as its path, so each process that unpickles it needs the same folder there.
     """
 
     def __init__(self, path: StrPath) -> None:
-        self.core = _core.KnowledgeBase(Path(path))
-        self.path = Path(path).resolve()
+        self.core = _core.KnowledgeBase(located(path))
+        self.path = located(path).resolve()
 
     def __len__(self) -> int:
         return len(self.core)
@@ -71,7 +81,8 @@ class KnowledgeBase:
         return f"<KnowledgeBase {str(self.path)!r}: {len(self):,} entities>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (str(self.path), self.checksum)
+        names = {folder.resolve(): name for name, folder in SHIPPED.items()}
+        return _reopen, (names.get(self.path, str(self.path)), self.checksum)
 
     @property
     def checksum(self) -> str:
@@ -119,7 +130,7 @@ class KnowledgeBase:
 
 
 def _reopen(path: str, checksum: str) -> KnowledgeBase:
-    kb = KnowledgeBase(path)
+    kb = KnowledgeBase(SHIPPED.get(path, path))
     if kb.checksum != checksum:
         raise KnowledgeBaseError(
             "holds another knowledge base than the one that was opened",

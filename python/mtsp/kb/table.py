@@ -25,6 +25,7 @@ _TITLES = {
     "id": ("id", "entity id"),
     "name": ("name", "entity name"),
     "aliases": ("aliases", "alias", "synonyms"),
+    "tickers": ("ticker", "tickers", "symbol", "ticker symbol"),
     "types": ("type", "types", "entity type"),
     "parent_types": ("parent type", "parent types"),
     "description": ("description",),
@@ -126,7 +127,9 @@ def _row(source: Source, line: int, cells: dict[str, Any]) -> Row:
     if _SCIENTIFIC.fullmatch(id):
         fix = "Format the column as text, and enter the ids again."
         raise source.refuse(f"the id {id} is a number that a spreadsheet has rounded", fix, line)
-    counts = {_core.alias_key(alias): ALIAS_ANCHORS for alias in read("aliases", _items)}
+    # "NYSE: HLV" is written "HLV".
+    tickers = [ticker.rpartition(":")[2] for ticker in read("tickers", _items)]
+    counts = {_core.alias_key(alias): ALIAS_ANCHORS for alias in read("aliases", _items) + tickers}
     counts[_core.alias_key(name)] = NAME_ANCHORS
     return Row(
         line=line,

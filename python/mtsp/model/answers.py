@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from mtsp import _core
 from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, ENTITY, LINK, TYPE, Candidate
+from mtsp.kb import addresses
 from mtsp.model.core_types import KEEP, MENTION, Task, shown
 from mtsp.model.preparation import Prepared
 from mtsp.model.quotations import quotations
@@ -108,7 +109,7 @@ class Answers:
                     confidence,
                     None,
                     None,
-                    {} if _ANNOTATION.issuperset(m.extra) else _carried(m.extra),
+                    {} if _ANNOTATION.issuperset(m.extra) else _carried(m),
                     m.parts,
                 )
                 for m, (cluster, kind, link, labels, confidence) in zip(
@@ -118,6 +119,8 @@ class Answers:
             for mention, own in zip(mentions, options, strict=False):
                 self._revise_link(mention, own)
             spoken = quotations(document, mentions, quoted)
+            if self.kb is not None:
+                _add_addresses(mentions, self.kb)
             if MENTION in values:
                 mentions = _kept(mentions, kept, detected)
             elif detected:
@@ -148,8 +151,19 @@ class Answers:
             mention.confidence[LINK] = dict(ranked).get(None, 0.0)
 
 
-def _carried(extra: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in extra.items() if key not in _ANNOTATION}
+def _add_addresses(mentions: list[Mention], kb: _core.KnowledgeBase) -> None:
+    known: dict[str, dict[str, str]] = {}
+    for mention in mentions:
+        if (link := mention.link) is not None:
+            if link not in known:
+                known[link] = addresses.addresses(kb, link)
+            mention.extra = known[link] | mention.extra
+
+
+def _carried(mention: Mention) -> dict[str, Any]:
+    """The addresses of the input's link go with it."""
+    dropped = _ANNOTATION.union(addresses.KEYS) if mention.link else _ANNOTATION
+    return {key: value for key, value in mention.extra.items() if key not in dropped}
 
 
 def _rows(columns: Mapping[str, Sequence[Any]], count: int) -> list[dict[str, Any]]:

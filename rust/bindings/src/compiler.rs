@@ -84,7 +84,7 @@ impl From<ClassifierTables> for Classifiers {
 struct Task {
     name: String,
     kind: String,
-    labels: Vec<Py<PyAny>>,
+    labels: Vec<String>,
 }
 
 #[derive(FromPyObject)]
@@ -123,7 +123,7 @@ pub struct PyCompiler {
 }
 
 impl PyCompiler {
-    fn require_task(&self, corpus: &PyCorpus, task: usize) -> PyResult<()> {
+    pub fn require_task(&self, corpus: &PyCorpus, task: usize) -> PyResult<()> {
         if task >= self.inner.settings().tasks.len() {
             return Err(exception(Error::Input(format!("there is no task {task}"))));
         }
@@ -141,6 +141,8 @@ impl PyCompiler {
         kb: Option<PyRef<PyKnowledgeBase>>,
         aliases: Vec<(u64, u32, Vec<u32>)>,
     ) -> PyResult<Self> {
+        let types = tasks.iter().position(|task| task.name == "type");
+        let types = types.map(|at| (at, tasks[at].labels.clone()));
         let task = |Task { name, kind, labels }| {
             let kind = match kind.as_str() {
                 "antecedent" => Kind::Antecedent,
@@ -167,7 +169,11 @@ impl PyCompiler {
             .for_each(|(key, entity, documents)| table.insert(key, entity, documents));
         let (lexicon, kb) =
             (lexicon.map(|lexicon| lexicon.inner.clone()), kb.map(|kb| kb.inner.clone()));
-        Ok(Self { inner: Compiler::new(settings, lexicon, kb, table).map_err(exception)?.into() })
+        let mut inner = Compiler::new(settings, lexicon, kb, table).map_err(exception)?;
+        if let Some((task, labels)) = types {
+            inner = inner.with_types(task, &labels);
+        }
+        Ok(Self { inner: inner.into() })
     }
 
     /// The weights from which a scoring function starts.

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use mtsp_core::Error;
 use mtsp_core::batch::Pool;
 use mtsp_core::features::lookup::lookup;
+use mtsp_core::features::queries::Query;
 use mtsp_core::kb::build::{self, Builder, Dump, Entity};
-use mtsp_core::kb::{self, Hit, KnowledgeBase};
+use mtsp_core::kb::{self, Hit, KnowledgeBase, Variant};
 use numpy::{PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -54,7 +55,7 @@ pub struct PyKnowledgeBase {
 }
 
 impl PyKnowledgeBase {
-    fn candidate(&self, Hit { entity, score, anchors, title, short_title }: Hit) -> Candidate {
+    fn candidate(&self, Hit { entity, score, anchors, title, short_title, .. }: Hit) -> Candidate {
         Candidate::new(self.id(entity).to_owned(), score, anchors, title, short_title)
     }
 }
@@ -97,7 +98,30 @@ impl PyKnowledgeBase {
     /// The candidates of a mention, each with the query that found it and that query's source.
     fn candidates(&self, name: &str, words: Vec<String>) -> Vec<(Candidate, String, &'static str)> {
         let found = lookup(&self.inner, name, &words).into_iter();
-        found.map(|(query, hit)| (self.candidate(hit), query.key, query.source.name())).collect()
+        let described = |(query, hit): (Query, Hit)| {
+            let loose = hit.variant.filter(|_| hit.anchors == 0 && !hit.title && !hit.short_title);
+            let source = loose.map_or(query.source.name(), Variant::name);
+            (self.candidate(hit), query.key, source)
+        };
+        found.map(described).collect()
+    }
+
+    /// An entity's Wikidata id, what stands before its id in its page's address, and its website.
+    fn identifiers(&self, entity: u32) -> (&str, &str, Option<&str>) {
+        (self.inner.wikidata(entity), self.inner.site(), self.inner.websites(entity).next())
+    }
+
+    /// Each key that links to an entity, with the entity and how often.
+    fn anchors(&self) -> Vec<(&str, u32, u32)> {
+        let each = self
+            .inner
+            .keys()
+            .flat_map(|(key, hits)| hits.map(move |hit| (key, hit.entity, hit.anchors)));
+        each.filter(|&(.., anchors)| anchors > 0).collect()
+    }
+
+    fn pack(&self, topics: Vec<Vec<String>>, site: &str, folder: PathBuf) -> PyResult<()> {
+        writing(kb::pack(&self.inner, &topics, site, &folder))
     }
 
     fn entity<'py>(&self, py: Python<'py>, entity: u32) -> PyResult<Bound<'py, PyDict>> {
@@ -287,6 +311,11 @@ fn alias_key(text: &str) -> String {
     kb::normalize(text)
 }
 
+#[pyfunction]
+fn bare_key(text: &str) -> String {
+    kb::bare(&kb::normalize(text)).to_owned()
+}
+
 /// Adds this file's classes and functions to the module.
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("KB_MANIFEST", kb::MANIFEST)?;
@@ -294,5 +323,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyKnowledgeBase>()?;
     module.add_class::<PyBuilder>()?;
     module.add_function(wrap_pyfunction!(add_embeddings, module)?)?;
+    module.add_function(wrap_pyfunction!(bare_key, module)?)?;
     module.add_function(wrap_pyfunction!(alias_key, module)?)
 }

@@ -10,6 +10,7 @@ mod corrections;
 mod detect;
 mod kb;
 mod lexicon;
+mod linking;
 mod memory;
 mod network;
 mod network_inputs;
@@ -30,6 +31,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(conllu::split_conllu, module)?)?;
     module.add_class::<lexicon::PyLexicon>()?;
     module.add_function(wrap_pyfunction!(lexicon::word_key, module)?)?;
+    module.add_class::<linking::PyLinkLessons>()?;
     kb::register(module)?;
     network_inputs::register(module)?;
     module.add_class::<network::PyNetwork>()?;

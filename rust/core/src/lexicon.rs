@@ -30,6 +30,13 @@ pub struct Entry {
     pub given_name: bool,
 }
 
+impl Entry {
+    /// How much the word says, from 0 to 1. Rows are in about the order of frequency.
+    pub fn rarity(self) -> f32 {
+        (self.row.saturating_sub(200).max(1).ilog2().saturating_sub(6) as f32 / 6.0).min(1.0)
+    }
+}
+
 /// Classes and vectors by word.
 pub struct Lexicon {
     entries: FxHashMap<u64, Entry>,

@@ -99,7 +99,10 @@ impl Pipeline {
         then: impl Fn(Example) -> Result<T> + Sync,
     ) -> Result<Vec<(Reading, T)>> {
         let documents = read(&self.sources, inputs, self.threshold, pool)?;
-        pool.consume(documents, |(mut reading, document, mut evidence)| {
+        pool.consume(documents, |(mut reading, mut document, mut evidence)| {
+            if let Some(mentions) = &mut reading.annotation.mentions {
+                self.compiler.repair_spans(&mut document, mentions)?;
+            }
             let example =
                 Example::compile(&self.compiler, document.into(), &mut evidence, None, named);
             reading.quotations.extend(evidence.into_iter().flat_map(|mut own| own.quotations()));

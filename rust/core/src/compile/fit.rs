@@ -9,8 +9,9 @@ use crate::document::Document;
 use crate::evidence::Question;
 use crate::evidence::sparse::{self, FIRST_PASS_BITS};
 use crate::features::entity::Entities;
+use crate::features::link::Typed;
 use crate::features::queries::Queries;
-use crate::features::{Analysis, Choices, Groups, antecedents, label, link};
+use crate::features::{Analysis, Choices, Groups, antecedents, label, linker};
 use crate::learn::classifier::{self, Lesson, Settings};
 use crate::problem::{Costs, Gold, Kind, UNKNOWN};
 use crate::sparse::Weights;
@@ -58,7 +59,7 @@ impl Compiler {
             (Kind::Antecedent, Some(weights), _) => sparse::shortlists(&question, weights, choices),
             (Kind::Candidate, _, Some(kb)) => {
                 let retrieved = self.retrieve(analysis, kb, own);
-                link::choices(analysis, &retrieved, &mut Entities::new(kb, analysis), choices)
+                linker::choices(analysis, &retrieved, &mut Entities::new(kb, analysis), choices)
             }
             _ => {
                 return Err(Error::Input("the task needs a first pass or a knowledge base".into()));
@@ -71,6 +72,29 @@ impl Compiler {
         let costs =
             Costs::HAMMING.of_options(kind, &choices.starts, &choices.values, &gold.0[task]);
         (choices, costs)
+    }
+
+    /// What the candidate task `task` of each document teaches, given its mentions' `types`.
+    /// Lessons under several knowledge bases can train one classifier.
+    pub fn link_lessons(
+        &self,
+        pool: &Pool,
+        corpus: &[Annotated],
+        task: usize,
+        types: &[Vec<Typed>],
+    ) -> Result<Vec<Lesson>> {
+        let missing = || Error::Input("the task needs a knowledge base".into());
+        let kb = self.kb.as_deref().ok_or_else(missing)?;
+        pool.map(corpus.len(), |at| {
+            let analysis = &self.analyse(&corpus[at].document);
+            let mut retrieved = self.retrieve(analysis, kb, None);
+            retrieved.types = types.get(at).cloned().unwrap_or_default();
+            let empty =
+                Question { analysis, settings: &self.settings, task, named: false }.choices();
+            let choices =
+                linker::choices(analysis, &retrieved, &mut Entities::new(kb, analysis), empty);
+            Ok(self.lesson(choices, &corpus[at].gold, task))
+        })
     }
 
     /// The first pass of the antecedent task `task`. It has too few features to need folds.

@@ -10,6 +10,7 @@ mod fit;
 mod links;
 mod prior;
 mod profile;
+mod spans;
 mod stacked;
 mod wholes;
 
@@ -22,14 +23,14 @@ use crate::document::Document;
 use crate::evidence::{Evidence, Question};
 use crate::features::aliases::Aliases;
 use crate::features::entity::Entities;
-use crate::features::link::{Retrieved, Table};
+use crate::features::link::{Retrieved, Table, Typed};
 use crate::features::token::NONE;
-use crate::features::{Analysis, Choices, Group, inter};
+use crate::features::{Analysis, Choices, Group, inter, linker};
 use crate::kb::KnowledgeBase;
 use crate::lexicon::Lexicon;
-use crate::problem::{Kind, MAX_TASKS, Problem, Settings, Task, TaskSettings};
+use crate::problem::{Kind, MAX_TASKS, Problem, Settings, Task, TaskSettings, best};
 use crate::sparse::{Layout, MAX_WIDTH};
-use crate::{Error, Result};
+use crate::{Error, Result, hash};
 
 /// Settings, with the resources that features read.
 pub struct Compiler {
@@ -37,6 +38,8 @@ pub struct Compiler {
     lexicon: Option<Arc<Lexicon>>,
     kb: Option<Arc<KnowledgeBase>>,
     aliases: Aliases,
+    /// The task that gives types, and the hashes of their names.
+    types: Option<(usize, Vec<u64>)>,
 }
 
 impl Compiler {
@@ -66,7 +69,24 @@ impl Compiler {
         if settings.groups.has(Group::Lexicon) && lexicon.is_none() {
             return Err(Error::Model("the features need a lexicon, which is missing".into()));
         }
-        Ok(Self { settings, lexicon, kb, aliases })
+        Ok(Self { settings, lexicon, kb, aliases, types: None })
+    }
+
+    /// Lets the link classifier see the likeliest label of `task`, by its name among `labels`.
+    #[must_use]
+    pub fn with_types(self, task: usize, labels: &[String]) -> Self {
+        Self { types: Some((task, labels.iter().map(|name| hash::text(name)).collect())), ..self }
+    }
+
+    /// Each mention's likeliest type, if their task is among those `answered` so far.
+    fn typed(&self, answered: &[factors::Options]) -> Option<Vec<Typed>> {
+        let (task, names) = self.types.as_ref()?;
+        let (choices, _) = answered.get(*task)?;
+        let likeliest = |mention| {
+            let scores = &choices.scores[choices.options(mention)];
+            Some((*names.get(best(scores))?, scores[best(scores)].exp()))
+        };
+        (0..choices.mentions()).map(likeliest).collect()
     }
 
     /// The settings.
@@ -82,7 +102,7 @@ impl Compiler {
     /// The candidates of a document. `own` is its number if it is a training document.
     fn retrieve(&self, analysis: &Analysis, kb: &KnowledgeBase, own: Option<u32>) -> Retrieved {
         let table = Table { kb, aliases: &self.aliases, own };
-        Retrieved::new(analysis, table, self.settings.candidates)
+        linker::retrieve(analysis, table, self.settings.candidates)
     }
 
     /// The answer of each source that has one, the leading one first.
@@ -92,6 +112,7 @@ impl Compiler {
         evidence: &mut [Box<dyn Evidence + '_>],
         entities: Option<&mut Entities>,
         own: Option<u32>,
+        answered: &[factors::Options],
     ) -> Result<Vec<Choices>> {
         let (task, sources) = (&self.settings.tasks[question.task], evidence.iter_mut());
         let mut links = None;
@@ -99,7 +120,8 @@ impl Compiler {
             (Kind::Antecedent, _) => sources.filter_map(|own| own.antecedents(question)).collect(),
             (Kind::Label, _) => sources.filter_map(|own| own.labels(question)).collect(),
             (Kind::Candidate, Some(entities)) => {
-                let retrieved = self.retrieve(question.analysis, entities.kb, own);
+                let mut retrieved = self.retrieve(question.analysis, entities.kb, own);
+                retrieved.types = self.typed(answered).unwrap_or_default();
                 let (retrieved, entities) = links.insert((retrieved, entities));
                 sources.filter_map(|own| own.candidates(question, retrieved, entities)).collect()
             }
@@ -134,7 +156,7 @@ impl Compiler {
         let mut entities = self.kb.as_deref().map(|kb| Entities::new(kb, analysis));
         let (mut options, mut answers) = (Vec::<factors::Options>::new(), Vec::new());
         for (at, task) in settings.tasks.iter().enumerate() {
-            let mut all = self.ask(&question(at), evidence, entities.as_mut(), own)?;
+            let mut all = self.ask(&question(at), evidence, entities.as_mut(), own, &options)?;
             let united = task.kind == Kind::Antecedent && all.len() > 1;
             let choices = if united { stacked::union(&all, &question(at)) } else { all.remove(0) };
             options.push((choices, Vec::new()));

@@ -9,7 +9,8 @@ use crate::batch::Pool;
 use crate::document::{Document, Mentions};
 use crate::features::antecedents::Kept;
 use crate::features::entity::Entities;
-use crate::features::link::{self, Retrieved};
+use crate::features::link::Retrieved;
+use crate::features::linker;
 use crate::features::mention::Mention;
 use crate::features::{Analysis, Choices, coref, label, log_softmax, span};
 use crate::problem::{Kind, Settings, best};
@@ -216,7 +217,7 @@ impl Correcting<'_> {
             Kind::Antecedent => antecedents(analysis, &shortlists(question, leader, floor), empty),
             Kind::Candidate => {
                 let (retrieved, entities) = links?;
-                let choices = link::choices(analysis, retrieved, entities, empty);
+                let choices = linker::choices(analysis, retrieved, entities, empty);
                 let score = |at: usize| leader.map_or(0.0, |own| own.scores[at].max(floor));
                 let offsets = (0..choices.values.len()).map(score).collect();
                 (choices, offsets)

@@ -5,7 +5,7 @@ use crate::batch::Pool;
 use crate::document::Document;
 use crate::features::entity::Entities;
 use crate::features::link::Retrieved;
-use crate::features::{Choices, antecedents, coref, label, link};
+use crate::features::{Choices, antecedents, coref, label, linker};
 use crate::problem::Settings;
 use crate::sparse::{Layout, Weights, table_length};
 use crate::{Error, Result};
@@ -74,7 +74,7 @@ impl Evidence for &Classifiers {
         retrieved: &Retrieved,
         entities: &mut Entities,
     ) -> Option<Choices> {
-        Some(link::choices(question.analysis, retrieved, entities, self.scored(question)?))
+        Some(linker::choices(question.analysis, retrieved, entities, self.scored(question)?))
     }
 
     fn noun_classifier(&self, task: usize) -> Option<&Weights> {

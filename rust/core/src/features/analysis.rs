@@ -76,7 +76,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// The content words among a range of tokens.
-    pub fn content(&self, range: std::ops::Range<u32>) -> impl Iterator<Item = usize> {
+    pub fn content(&self, range: std::ops::Range<u32>) -> impl Iterator<Item = usize> + Clone {
         let end = (range.end as usize).min(self.tokens.len());
         (range.start as usize..end).filter(|&at| self.tokens[at].is_content())
     }

@@ -214,3 +214,25 @@ pub fn places(word: &str) -> impl Iterator<Item = String> {
     let split = split.filter(|(stem, _)| stem.len() > 2).into_iter();
     split.flat_map(|(stem, places)| places.iter().map(move |ending| [stem, ending].concat()))
 }
+
+/// The place of a demonym that [`places`] cannot derive.
+pub fn irregular_place(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "american" | "americans" => "united states",
+        "british" | "britons" => "united kingdom",
+        "french" => "france",
+        "dutch" => "netherlands",
+        "swiss" => "switzerland",
+        "greek" | "greeks" => "greece",
+        "danish" | "danes" => "denmark",
+        "irish" => "ireland",
+        "welsh" => "wales",
+        "scottish" | "scots" => "scotland",
+        "finnish" | "finns" => "finland",
+        "norwegian" | "norwegians" => "norway",
+        "belgian" | "belgians" => "belgium",
+        "portuguese" => "portugal",
+        "thai" => "thailand",
+        _ => return None,
+    })
+}

@@ -40,7 +40,7 @@ pub fn popularity(kb: &KnowledgeBase, entity: u32) -> u32 {
 }
 
 /// Calls `visit` with the stem and function of each word, until it returns false.
-fn words(text: &str, mut visit: impl FnMut(u64, Function) -> bool) {
+pub(super) fn words(text: &str, mut visit: impl FnMut(u64, Function) -> bool) {
     let mut buffer = String::new();
     for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
         let word = lower(word, &mut buffer);
@@ -51,7 +51,7 @@ fn words(text: &str, mut visit: impl FnMut(u64, Function) -> bool) {
 }
 
 /// The last word of the first noun phrase.
-fn head_noun(phrase: &str) -> Option<u64> {
+pub(super) fn head_noun(phrase: &str) -> Option<u64> {
     let mut head = None;
     words(phrase.split([',', '.', ';', '(']).next()?, |stem, function| {
         let ends = head.is_some() && matches!(function, Function::Boundary | Function::Determiner);
@@ -64,7 +64,7 @@ fn head_noun(phrase: &str) -> Option<u64> {
 }
 
 /// What follows the copula of a defining sentence, or all of a description without one.
-fn predicate(description: &str) -> &str {
+pub(super) fn predicate(description: &str) -> &str {
     let mut spaces = description.match_indices(' ').take(60).map(|(at, _)| &description[at..]);
     let copulas = [" is ", " was ", " are ", " were "];
     let after = spaces.find_map(|rest| copulas.iter().find_map(|copula| rest.strip_prefix(copula)));

@@ -39,6 +39,11 @@ pub enum Group {
     Embeddings,
     /// Features of whole clusters, a higher-order term.
     Clusters,
+    /// Links by variants and misspellings of names, ranked by context, in place of the first
+    /// release's templates for a link.
+    Names,
+    /// The repair of detected spans by the names that the knowledge base knows.
+    Spans,
 }
 
 /// The name of each [`Group`], in order.
@@ -60,6 +65,8 @@ const NAMES: &[&str] = &[
     "relatedness",
     "embeddings",
     "clusters",
+    "names",
+    "spans",
 ];
 
 /// A set of groups.

@@ -48,11 +48,21 @@ impl Table<'_> {
     /// The best `limit` candidates of some queries. Each query's best comes before any second best,
     /// and an expansion or substring counts for less than the mention's own words.
     pub fn candidates(&self, queries: &[Query], limit: usize) -> Vec<Candidate> {
+        self.ranked(queries, limit, |query| self.kb.lookup(&query.key))
+    }
+
+    /// The same, from the `hits` of each query.
+    pub(super) fn ranked<Hits: Iterator<Item = Hit>>(
+        &self,
+        queries: &[Query],
+        limit: usize,
+        hits: impl Fn(&Query) -> Hits,
+    ) -> Vec<Candidate> {
         let mut found: Vec<Candidate> = Vec::new();
-        for (query, Query { key, .. }) in queries.iter().enumerate() {
+        for (query, asked @ Query { key, .. }) in queries.iter().enumerate() {
             let first = found.len();
             let candidate = |hit| Candidate { query, hit, aliased: 0, rank: 0, share: 0.0 };
-            found.extend(self.kb.lookup(key).take(limit).map(candidate));
+            found.extend(hits(asked).take(limit).map(candidate));
             for (entity, count) in self.aliases.get(hash::text(key), self.own) {
                 let known = found[first..].iter().position(|other| other.hit.entity == entity);
                 let at = known.map_or(found.len(), |at| first + at);
@@ -62,6 +72,7 @@ impl Table<'_> {
                         anchors: 0,
                         title: false,
                         short_title: false,
+                        variant: None,
                         score: 0.0,
                     }));
                 }
@@ -93,7 +104,7 @@ struct Topic {
     votes: FxHashMap<u32, u32>,
 }
 
-type Lookup = (Vec<Query>, Vec<Candidate>);
+pub(super) type Lookup = (Vec<Query>, Vec<Candidate>);
 
 impl Topic {
     fn new(analysis: &Analysis, kb: &KnowledgeBase, lookups: &[Lookup]) -> Self {
@@ -128,7 +139,7 @@ impl Topic {
 
 /// Whether a mention has no capital in its core. Such mentions are many and seldom linked, so their
 /// entities are not worth a close look.
-fn is_plain(analysis: &Analysis, mention: &Mention) -> bool {
+pub(super) fn is_plain(analysis: &Analysis, mention: &Mention) -> bool {
     let core = &analysis.tokens[mention.core.start as usize..mention.core.end as usize];
     mention.kind == Kind::Nominal && !core.iter().any(|token| token.shape.is_capital())
 }
@@ -202,11 +213,16 @@ fn surface(analysis: &Analysis, mention: &Mention, query: &Query, name: &str, ro
     }
 }
 
+/// The hash of a type's name, and its probability.
+pub type Typed = (u64, f32);
+
 /// What every mention of a document retrieves, before anything has scored it.
 pub struct Retrieved {
-    lookups: Vec<Lookup>,
+    pub(super) lookups: Vec<Lookup>,
     /// Each mention's queries, and the place of their lookup.
-    asked: Vec<(Vec<Query>, usize)>,
+    pub(super) asked: Vec<(Vec<Query>, usize)>,
+    /// Each mention's likeliest type, if a source has given types.
+    pub types: Vec<Typed>,
 }
 
 impl Retrieved {
@@ -227,7 +243,7 @@ impl Retrieved {
             (queries, place)
         };
         let asked: Vec<_> = analysis.mentions.iter().map(&mut look_up).collect();
-        Self { lookups, asked }
+        Self { lookups, asked, types: Vec::new() }
     }
 
     /// A mention's queries, and their candidates.

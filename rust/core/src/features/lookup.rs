@@ -3,7 +3,7 @@
 use super::aliases::Aliases;
 use super::link::Table;
 use super::queries::{Queries, Query, Source};
-use super::{Analysis, Groups};
+use super::{Analysis, Groups, linker};
 use crate::document::Document;
 use crate::kb::{Hit, KnowledgeBase, normalize};
 
@@ -19,8 +19,13 @@ pub fn lookup(kb: &KnowledgeBase, name: &str, words: &[String]) -> Vec<(Query, H
     let mut queries = vec![Query { key: normalize(name), source: Source::Whole, tokens }];
     queries.extend(analysis.mentions.iter().flat_map(|mention| finder.of(mention)));
     let table = Table { kb, aliases: &Aliases::default(), own: None };
-    let mut found = table.candidates(&queries, usize::MAX);
-    found.sort_by_key(|candidate| candidate.query);
+    let mut found = match analysis.mentions.first() {
+        Some(mention) => linker::candidates(&analysis, mention, table, &mut queries, usize::MAX),
+        None => table.candidates(&queries, usize::MAX),
+    };
+    // What only a variant finds comes last.
+    let is_loose = |hit: Hit| hit.anchors == 0 && !hit.title && !hit.short_title;
+    found.sort_by_key(|candidate| (is_loose(candidate.hit), candidate.query));
     let mut seen = rustc_hash::FxHashSet::default();
     found.retain(|candidate| seen.insert(candidate.hit.entity));
     found.into_iter().map(|candidate| (queries[candidate.query].clone(), candidate.hit)).collect()

@@ -14,6 +14,7 @@ pub mod entity;
 pub mod inter;
 pub mod label;
 pub mod link;
+pub mod linker;
 pub mod lookup;
 pub mod mention;
 pub mod pair;

@@ -9,7 +9,7 @@ use super::mention::{Form, Kind, Mention};
 use super::token::Shape;
 use super::voice::name_parts;
 use super::{Analysis, Group};
-use crate::kb::normalize;
+use crate::kb::{bare, normalize};
 
 /// Where a query comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +36,26 @@ pub enum Source {
     Demonym,
     /// The name of whoever says "I", or is called "you".
     Speaker,
+    /// The mention with its possessive clitic, as in "Kellogg's".
+    Possessive,
+    /// The mention without a legal form.
+    Bare,
+    /// The core and the name after the comma that follows it, as in "Paris, Texas".
+    Qualified,
+    /// The first and the last word of the core.
+    Outer,
+    /// The core without spaces: "US" for "U.S.".
+    Joined,
+    /// A key that is one edit from the core.
+    OneEdit,
+    /// One that is two edits from it.
+    TwoEdits,
 }
 
 impl Source {
     /// The name by which users see it.
     pub fn name(self) -> &'static str {
-        const NAMES: [&str; 11] = [
+        const NAMES: [&str; 18] = [
             "whole",
             "core",
             "longer",
@@ -53,6 +67,13 @@ impl Source {
             "acronym",
             "demonym",
             "speaker",
+            "possessive",
+            "without legal form",
+            "qualified",
+            "first and last word",
+            "joined",
+            "one edit",
+            "two edits",
         ];
         NAMES[self as usize]
     }
@@ -225,6 +246,41 @@ impl<'a> Queries<'a> {
                 english::places(&key).for_each(|place| push(place, Source::Demonym, core.clone()));
             }
         }
+        if named && analysis.groups.has(Group::Names) {
+            self.further(mention, push);
+        }
         queries
+    }
+
+    /// The queries of a name that only the group `names` has.
+    fn further(&self, mention: &Mention, mut push: impl FnMut(String, Source, Range<u32>)) {
+        let (tokens, words) = (&self.analysis.tokens, &self.analysis.document.words);
+        let (core, whole) = (mention.core.clone(), self.undetermined(mention));
+        let key = self.key(core.clone());
+        if whole.end < mention.end && whole.len() < LONGEST {
+            let all = whole.start..mention.end;
+            push(self.key(all.clone()), Source::Possessive, all);
+        }
+        push(bare(&key).to_owned(), Source::Bare, core.clone());
+        if whole != core && whole.len() <= LONGEST {
+            push(bare(&self.key(whole.clone())).to_owned(), Source::Bare, whole);
+        }
+        if words.get(core.end as usize) == "," {
+            let after = tokens.iter().skip(core.end as usize + 1).take(3);
+            let length = after.take_while(|token| token.shape.is_capital()).count() as u32;
+            push(self.key(core.start..core.end + 1 + length), Source::Qualified, core.clone());
+        }
+        let parts: Vec<&str> = bare(&key).split(' ').collect();
+        if let [first, _, last] | [first, _, _, last] = parts[..]
+            && first.len() > 1
+        {
+            push([first, last].join(" "), Source::Outer, core.clone());
+        }
+        if parts.len() == 2 || parts.iter().all(|part| part.len() == 1) {
+            push(parts.concat(), Source::Joined, core.clone());
+        }
+        if let Some(place) = english::irregular_place(&key) {
+            push(place.to_owned(), Source::Demonym, core);
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! The shapes of stored data: an array, rows of varying length, and a dictionary of strings.
 //!
-//! Every read is bounds-checked, so even a file with a forged checksum cannot cause a panic. That
-//! is why the dictionary is a hash table: `fst` documents that it may panic on malformed bytes.
+//! Every read is bounds-checked, so even a file with a forged checksum cannot cause a panic.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -54,6 +53,28 @@ impl<T: Pod> Array<T> {
         // A mapping starts on a page, so only an empty one can be misaligned.
         bytemuck::try_cast_slice(&self.0).unwrap_or_default()
     }
+}
+
+/// Appends a number in seven-bit groups, the lowest first.
+pub(super) fn put_number(bytes: &mut Vec<u8>, mut number: u32) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+/// Removes what [`put_number`] appended from the front of `bytes`.
+pub(super) fn take_number(bytes: &mut &[u8]) -> Option<u32> {
+    let mut number = 0;
+    for shift in (0..32).step_by(7) {
+        let byte = *bytes.split_off_first()?;
+        number |= u32::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
 }
 
 /// Rows of varying length: `NAME.data`, and in `NAME.ends` where each row ends.

@@ -12,8 +12,10 @@ use crate::{Error, Result};
 
 /// The manifest's file name, by which a knowledge base's folder is recognised.
 pub const MANIFEST: &str = "mtsp-kb.txt";
-/// The format that this release writes and reads.
+/// The format that a build writes.
 pub const VERSION: u32 = 1;
+/// The format of a [packed](super::pack) knowledge base.
+pub(super) const PACKED: u32 = 2;
 
 const HEADING: &str = "mtsp knowledge base, format ";
 const LONGEST: u64 = 1 << 16;
@@ -36,6 +38,7 @@ pub(super) fn map(path: &Path) -> std::io::Result<Mmap> {
 /// The files of one folder, each with its size and checksum.
 pub(super) struct Manifest {
     folder: PathBuf,
+    pub version: u32,
     files: Vec<(String, usize, u64)>,
 }
 
@@ -53,7 +56,7 @@ impl Manifest {
                 "no such knowledge base. Check the path, or make one with `mtsp kb build`.".into()
             }));
         }
-        let mut manifest = Self { folder: folder.to_owned(), files: Vec::new() };
+        let mut manifest = Self { folder: folder.to_owned(), version: VERSION, files: Vec::new() };
         let mut bytes = Vec::new();
         File::open(&path)
             .and_then(|file| file.take(LONGEST).read_to_end(&mut bytes))
@@ -61,15 +64,15 @@ impl Manifest {
         // Version control on Windows may have rewritten the line ends.
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
         let version = text.lines().next().and_then(|line| line.strip_prefix(HEADING));
-        if let Some(version) = version.and_then(|version| version.parse::<u32>().ok())
-            && version != VERSION
-        {
+        let version = version.and_then(|version| version.parse().ok()).unwrap_or(VERSION);
+        if !(VERSION..=PACKED).contains(&version) {
             let fix = if version > VERSION { "Upgrade mtsp, or build" } else { "Build" };
             return Err(refuse(&format!(
-                "the knowledge base has format {version}, and this release reads format \
-                 {VERSION}. {fix} it again with `mtsp kb build`."
+                "the knowledge base has format {version}, and this release reads formats \
+                 {VERSION} and {PACKED}. {fix} it again with `mtsp kb build`."
             )));
         }
+        manifest.version = version;
         manifest.files.extend(text.lines().skip(1).filter_map(|line| {
             let mut fields = line.split(' ');
             let (name, size, checksum) = (fields.next()?, fields.next()?, fields.next()?);
@@ -83,6 +86,10 @@ impl Manifest {
 
     /// Lists every file that `folder` holds now, which makes it a knowledge base.
     pub fn seal(folder: &Path) -> Result<()> {
+        Self::seal_as(folder, VERSION)
+    }
+
+    pub fn seal_as(folder: &Path, version: u32) -> Result<()> {
         let mut files = Vec::new();
         for entry in folder.read_dir().map_err(at(folder))? {
             let entry = entry.map_err(at(folder))?;
@@ -94,11 +101,12 @@ impl Manifest {
         }
         files.sort();
         let path = folder.join(MANIFEST);
-        std::fs::write(&path, Self { folder: folder.to_owned(), files }.text()).map_err(at(&path))
+        std::fs::write(&path, Self { folder: folder.to_owned(), version, files }.text())
+            .map_err(at(&path))
     }
 
     fn listing(&self) -> String {
-        let mut text = format!("{HEADING}{VERSION}\n");
+        let mut text = format!("{HEADING}{}\n", self.version);
         for (name, size, checksum) in &self.files {
             // Writing to a string cannot fail.
             let _ = writeln!(text, "{name} {size} {checksum:016x}");

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::build::{Builder, Dump, add_embeddings};
-use super::manifest::Manifest;
-use super::{KnowledgeBase, MANIFEST};
+use super::manifest::{Manifest, PACKED};
+use super::{KnowledgeBase, MANIFEST, VERSION, pack};
 use crate::batch::Pool;
 use crate::{Error, Result};
 
@@ -40,6 +40,20 @@ fn built(name: &str, texts: &[String]) -> Result<Folder> {
 fn forged_files_are_refused_or_give_only_entities_that_exist() -> Result<()> {
     let folder = built("forged", &["[[A1|é]]".into(), "[[A0|é]] [[Category:B]]".into()])?;
     add_embeddings(&folder.0, &["@1".into(), "e".into()], &[0.0, 1.0, 1.0, 0.0])?;
+    forge(&folder, VERSION)
+}
+
+#[test]
+fn so_are_those_of_a_packed_knowledge_base() -> Result<()> {
+    let source = built("unpacked", &["[[A1|é]]".into(), "[[A0|é]] [[Category:B]]".into()])?;
+    let folder = Folder(source.0.with_extension("packed"));
+    std::fs::create_dir_all(&folder.0).unwrap();
+    pack(&KnowledgeBase::open(&source.0)?, &[vec!["topic".into()], vec![]], "site", &folder.0)?;
+    forge(&folder, PACKED)
+}
+
+/// Changes each byte of each file in turn, and opens what results.
+fn forge(folder: &Folder, version: u32) -> Result<()> {
     let (mut refused, mut opened) = (0, 0);
     for file in folder.0.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>()
     {
@@ -48,7 +62,7 @@ fn forged_files_are_refused_or_give_only_entities_that_exist() -> Result<()> {
             let with = |byte| [&original[..at], &[byte], &original[at + 1..]].concat();
             for forged in [original[..at].to_vec(), with(2), with(0xff)] {
                 std::fs::write(&file, forged).unwrap();
-                Manifest::seal(&folder.0)?;
+                Manifest::seal_as(&folder.0, version)?;
                 match KnowledgeBase::open(&folder.0) {
                     Ok(kb) => {
                         read_all(&kb);
@@ -74,6 +88,7 @@ fn read_all(kb: &KnowledgeBase) {
     };
     for key in ["e", "a0", "absent"] {
         assert!(kb.lookup(key).all(|hit| exists(hit.entity) && hit.score.is_finite()));
+        assert!(kb.matches(key).all(|hit| exists(hit.entity)));
         assert!(kb.text_vector(key).is_none_or(is_vector));
     }
     for entity in [0, 1, 2, u32::MAX] {

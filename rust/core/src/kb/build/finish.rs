@@ -8,9 +8,10 @@ use super::spill::{Fields, Run, Sorter};
 use super::{Builder, SCRATCH};
 use crate::batch::Pool;
 use crate::kb::column::{Array, Dictionary, RowWriter, Rows};
+use crate::kb::index::Index;
 use crate::kb::key::{normalize, without_qualifier};
 use crate::kb::manifest::{Manifest, at};
-use crate::kb::store::{COUNT, DISAMBIGUATION, Hit, SHORT_TITLE, TITLE};
+use crate::kb::store::{COUNT, DISAMBIGUATION, Hit, KnowledgeBase, SHORT_TITLE, TITLE};
 use crate::{Error, Result};
 
 /// Longer chains of redirects are taken for loops.
@@ -100,6 +101,8 @@ impl Builder {
         drop(resolver);
         let summary = writer.keys()?;
         std::fs::remove_dir_all(&scratch).map_err(at(folder))?;
+        Manifest::seal(folder)?;
+        Index::store(&KnowledgeBase::open(folder)?, folder)?;
         Manifest::seal(folder)?;
         Ok(summary)
     }
