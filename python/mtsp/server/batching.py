@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import NamedTuple
 
@@ -28,6 +29,8 @@ class Batcher:
     def __init__(self, model: Model, threads: int) -> None:
         self._model, self._threads = model, threads
         self._waiting = deque[_Job]()
+        # Always the same thread, since the allocator keeps memory for each.
+        self._thread = ThreadPoolExecutor(1)
         self._worker: asyncio.Task[None] | None = None
 
     async def answer(self, texts: Sequence[str], render: Render) -> bytes:
@@ -39,12 +42,13 @@ class Batcher:
         return await job.answer
 
     async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
         while self._waiting:
             batch, size = [], 0
             while self._waiting and size < _BATCH_CHARACTERS:
                 batch.append(self._waiting.popleft())
                 size += sum(len(text) + 100 for text in batch[-1].texts)
-            results = await asyncio.to_thread(self._outcomes, batch)
+            results = await loop.run_in_executor(self._thread, self._outcomes, batch)
             for job, result in zip(batch, results, strict=True):
                 if job.answer.cancelled():
                     continue
