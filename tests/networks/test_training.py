@@ -159,6 +159,17 @@ def test_a_stored_network_predicts_under_the_joint_search(stored, tmp_path):
     assert found == model(TRAIN[0].text)
     assert {"Ilsa Verrin", "she"} <= {mention.text for mention in found.mentions}
 
+    own = [
+        replace(d, mentions=[replace(m, type=m.type.upper()) for m in d.mentions]) for d in TRAIN
+    ]
+    with pytest.warns(mtsp.MtspWarning):
+        mtsp.train(own, start_from=model, partial=True, threads=1).save(tmp_path / "own")
+    after = mtsp.load(tmp_path / "own")(TRAIN[0].text)
+    types = {mention.text: mention.type.upper() for mention in found.mentions}
+    assert (
+        {m.text: m.type for m in after.mentions}["Ilsa Verrin"] == types["Ilsa Verrin"] == "PERSON"
+    )
+
 
 @torch.no_grad()
 def test_onnxruntime_gives_the_vectors_that_pytorch_does(tmp_path):
