@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use mtsp_core::features::Group;
 use mtsp_core::features::entity::Relation;
 use mtsp_core::problem::{Action, Problem, Scope};
 
@@ -14,6 +15,7 @@ const IDS: [&str; 5] = ["Vik", "Vik_Rail", "Vik_Air", "Nordlicht", "Fjord"];
 static PROBLEM: LazyLock<Problem> = LazyLock::new(|| {
     let mut settings = fixtures::settings(2);
     (settings.bits, settings.scoring_bits) = (20, 20);
+    settings.groups = settings.groups.without(Group::Names);
     let document = fixtures::document("We took [Vik] . Then [Vik] was late , and [it] stopped .");
     fixtures::compile(&document, &settings, 0.0, true)
 });
