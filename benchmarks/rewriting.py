@@ -2,8 +2,8 @@
 
     python benchmarks/rewriting.py gum/test.conllu default accurate --plot docs/rewriting.svg
 
-A system is a model, which predicts once and from the words alone, or a file that holds what
-`mtsp predict GOLD --mentions detect` wrote. `LABEL=SYSTEM` renames it. The system `gold` stands for
+A system is a model, which predicts once and without the gold tags and trees, or a file of such
+predictions with the same ids and tokens. `LABEL=SYSTEM` renames it. The system `gold` stands for
 the gold clusters, and shows what the rules of wording alone leave out.
 
 A predicted mention matches a gold one that holds its head, one to one and the largest overlap
@@ -16,11 +16,13 @@ import argparse
 import re
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import mtsp
 from mtsp import Document, Mention
+from mtsp.config import LAYERS
 
 THIRD = re.compile(r"(?i)he|him|his|she|her|hers|it|its|they|them|their|theirs")
 OTHER = re.compile(r"(?i)\w+sel(?:f|ves)|i|me|my|we|us|our|you|your|this|that|these|those")
@@ -100,11 +102,15 @@ def predictions(system: str, gold: list[Document], threads: int) -> list[Documen
     if system == "gold":
         return gold
     if not Path(system).is_file():
-        return list(mtsp.load(system).predict(gold, mentions="detect", threads=threads))
+        # A prediction keeps its input's tags and tree, and the rules of wording would read them.
+        bare = [replace(document, **dict.fromkeys(LAYERS)) for document in gold]
+        return list(mtsp.load(system).predict(bare, mentions="detect", threads=threads))
     found = {document.id: document for document in mtsp.read(system)}
     for true in gold:
         if true.id not in found or found[true.id].words != true.words:
             sys.exit(f"{system} lacks the document {true.id}, or has other tokens for it")
+    if all(true.relations and found[true.id].relations == true.relations for true in gold):
+        sys.exit(f"{system} holds the gold trees. Predict from a copy without tags and trees.")
     return [found[true.id] for true in gold]
 
 
