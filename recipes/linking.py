@@ -46,8 +46,10 @@ TRAINING = Classifier(epochs=3, rate=0.1, damping=1.0, dropout=0.1)
 _PAGES = 1800
 _HIDDEN = 0.5
 """The share of the pages' missing entities that are learned as NIL."""
+_CALLING = re.compile(r"person|\w+(?:ician|ist|man)|actor|actress|singer|writer|author|player")
+_TITLES = ("", "", "", "", "Mr", "Ms", "Dr.", "Professor", "President", "Secretary", "Senator")
 _NOVELS = 30
-_TABLE = 24
+_TABLE = 16
 """The passages that share a table."""
 
 
@@ -78,12 +80,26 @@ def _is_company(kb: KnowledgeBase, id: str) -> bool:
     return id in kb and any(map(COMPANY.fullmatch, kb.entity(id).types))
 
 
+def _is_person(kb: KnowledgeBase, id: str) -> bool:
+    return (
+        id in kb and kb.entity(id).inlinks > 5 and any(map(_CALLING.fullmatch, kb.entity(id).types))
+    )
+
+
 def _spelling(kb: KnowledgeBase, random: Random, id: str, text: str) -> str:
-    """Wikipedia has no slips, and leaves out the legal forms that business writing has."""
-    chance = random.random()
-    if chance < 0.3 and text[:1].isupper() and _is_company(kb, id) and text in id.replace("_", " "):
-        plain = _core.bare_key(text) == _core.alias_key(text)
-        return f"{text} {random.choice(LEGAL_FORMS)}" if plain else text
+    """An anchor as other texts might write it: with a legal form, shortened, or with a slip."""
+    chance, words = random.random(), text.split()
+    if text.islower() and len(words) == 1 and id.lower().startswith(f"{text}_("):
+        # As at the start of a sentence, where it could be any of its namesakes.
+        return text.title()
+    is_title = text[:1].isupper() and id.replace("_", " ").startswith(text)
+    if is_title and _is_company(kb, id):
+        if chance < 0.3 and _core.bare_key(text) == _core.alias_key(text):
+            return f"{text} {random.choice(LEGAL_FORMS)}"
+        if chance > 0.7 and len(words) > 1 and words[1][0].isupper() and words[0] not in kb:
+            return words[0]
+    elif is_title and chance < 0.2 and len(words) == 2 and _is_person(kb, id):
+        return f"{random.choice(_TITLES)} {words[1]}".strip()
     return passages.misspelt(text, random) if chance > 0.96 and len(text) > 6 else text
 
 
@@ -150,17 +166,15 @@ def _table(
     random: Random,
 ) -> Iterator[dict[str, str]]:
     """Some of the passages' entities, a few of their namesakes, and companies that they lack."""
-    named = {
-        link: m.text
-        for own, links in group
-        for m, link in zip(own.mentions, links, strict=True)
-        if link
-    }
+    # Most tables list companies or people.
+    wanted = random.choice([(), ("organization",), ("organization", "person")])
+    pairs = [pair for own, links in group for pair in zip(own.mentions, links, strict=True)]
+    named = {link: m.text for m, link in pairs if link and (m.type in wanted or not wanted)}
     described, chosen = random.random() < 0.5, dict[str, None]()
     for id, text in named.items():
-        if (chance := random.random()) < 0.6:
+        if (chance := random.random()) < 0.8:
             chosen[id] = None
-        elif chance < 0.66:
+        elif chance < 0.83:
             chosen |= dict.fromkeys(own.id for own in packed.lookup(text, 2)[1:] if own.id != id)
     for id in chosen:
         row = {"id": id, "name": id.replace("_", " ")}
@@ -172,8 +186,8 @@ def _table(
             row["aliases"] = named[id] if id in named and named[id].isupper() else ""
         if _core.alias_key(id):
             yield row
-    taken = {_core.bare_key(own).partition(" ")[0] for own in named}
-    for name, ticker, *_ in random.sample(listed, 400):
+    taken = {_core.bare_key(own).partition(" ")[0] for _, own in pairs if own}
+    for name, ticker, *_ in random.sample(listed, 300):
         if _core.bare_key(name).partition(" ")[0] not in taken:
             yield {"id": f"${ticker}", "name": name, "aliases": ticker if described else ""}
 
@@ -234,8 +248,8 @@ def train_linker(
     lessons.add([*pages[::2], *cropped(pages[1::2] + pages[::4])], packed, merged)
     lessons.add([*natural, *cropped(natural), *cropped(texts.fiction[::2])], whole, {})
     listed = list(wikipedia.rows(sources.companies / "companies-sec.tsv.xz"))
-    groups = [texts.corpus[at : at + 6] for at in range(0, len(texts.corpus), 6)]
-    groups += [texts.pages[at : at + _TABLE] for at in range(0, len(texts.pages), 2 * _TABLE)]
+    groups = [texts.corpus[at : at + 6] for at in range(0, len(texts.corpus), 3)]
+    groups += [texts.pages[at : at + _TABLE] for at in range(0, len(texts.pages), _TABLE)]
     for group in groups:
         with TemporaryDirectory() as scratch:
             rows = {row["id"]: row for row in _table(group, whole, packed, listed, random)}
