@@ -4,7 +4,8 @@
 
 It learns under three kinds of knowledge base: one made as `wikipedia` is, the whole sample, and
 small tables. Some right entities are missing from each, so that it learns when to answer NIL.
-The options are those of `recipes.wikipedia`. The work folder keeps each finished step, and at last
+The options are those of `recipes.wikipedia`, and FOLDER also has first-names.tsv.xz.
+The work folder keeps each finished step, and at last
 linker.npz, which `stored` reads.
 """
 
@@ -48,6 +49,7 @@ _HIDDEN = 0.5
 """The share of the pages' missing entities that are learned as NIL."""
 _CALLING = re.compile(r"person|\w+(?:ician|ist|man)|actor|actress|singer|writer|author|player")
 _TITLES = ("", "", "", "", "Mr", "Ms", "Dr.", "Professor", "President", "Secretary", "Senator")
+_FIRST_NAMES = 1500
 _NOVELS = 30
 _TABLE = 16
 """The passages that share a table."""
@@ -247,6 +249,12 @@ def train_linker(
     lessons.add([*texts.corpus, *cropped(natural + texts.corpus), *texts.fiction], packed, merged)
     lessons.add([*pages[::2], *cropped(pages[1::2] + pages[::4])], packed, merged)
     lessons.add([*natural, *cropped(natural), *cropped(texts.fiction[::2])], whole, {})
+    births = wikipedia.rows(sources.companies / "first-names.tsv.xz")
+    commonest = sorted(births, key=lambda row: -sum(map(int, row[1:3])))[:_FIRST_NAMES]
+    short = cropped([*texts.fiction, *natural, *texts.pages[::3]])
+    ordinary = list(passages.renamed(short, [row[0].title() for row in commonest], random))
+    lessons.add(ordinary, packed, merged)
+    lessons.add(ordinary[::3], whole, {})
     listed = list(wikipedia.rows(sources.companies / "companies-sec.tsv.xz"))
     groups = [texts.corpus[at : at + 6] for at in range(0, len(texts.corpus), 3)]
     groups += [texts.pages[at : at + _TABLE] for at in range(0, len(texts.pages), _TABLE)]

@@ -150,3 +150,17 @@ def cropped(passages: Iterable[Passage], random: Random) -> list[Passage]:
             part = excerpt(linked, first, first := first + random.choice([1, 1, 2, 3]))
             found.append(Passage(part, [mention.link for mention in part.mentions]))
     return found
+
+
+def renamed(passages: Iterable[Passage], names: Sequence[str], random: Random) -> Iterator[Passage]:
+    """Those with a person's name of one word, which becomes an ordinary first name and so NIL."""
+    for document, links in passages:
+        words, new = list(document.words), dict[str, str]()
+        labels: list[str | None] = [UNKNOWN] * len(links)
+        for at, m in enumerate(document.mentions):
+            alone = m.end - m.start == 1 and (document.upos or [])[m.start] == "PROPN"
+            if alone and m.type == "person":
+                words[m.start] = new.setdefault(document.words[m.start], random.choice(names))
+                labels[at] = None
+        if new:
+            yield Passage(replace(document, words=words), labels)
