@@ -25,7 +25,7 @@ _TITLES = {
     "id": ("id", "entity id"),
     "name": ("name", "entity name"),
     "aliases": ("aliases", "alias", "synonyms"),
-    "tickers": ("ticker", "tickers", "symbol", "ticker symbol"),
+    "tickers": ("ticker", "tickers"),
     "types": ("type", "types", "entity type"),
     "parent_types": ("parent type", "parent types"),
     "description": ("description",),
