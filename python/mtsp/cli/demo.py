@@ -13,7 +13,7 @@ from mtsp.cli.display import training_progress
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("demo-output"),
 ) -> None:
-    """Train, predict and evaluate on a small sample, and run the bundled model on a story."""
+    """Train, predict and evaluate on a small sample, and run the default model on a story."""
     kb = mtsp.kb.build(sample.KB, out / "kb")
     with training_progress() as progress:
         model = mtsp.train(

@@ -14,7 +14,7 @@ def _lines(value: Any) -> list[str]:
 
 
 def info(
-    model: Annotated[str | None, typer.Argument(help="By default the bundled model.")] = None,
+    model: Annotated[str | None, typer.Argument(help="A folder, default or accurate.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every option.")] = False,
 ) -> None:
     """Print a model's card: tasks, inputs, data, scores, credit, licence and limits."""

@@ -11,7 +11,7 @@ MovedEncoder = Annotated[
 ]
 Kb = Annotated[str | None, typer.Option("--kb", metavar="KB", help="wikipedia, or a built folder.")]
 ModelFolder = Annotated[
-    str | None, typer.Option("--model", metavar="MODEL", help="By default the bundled model.")
+    str | None, typer.Option("--model", metavar="MODEL", help="A folder, default or accurate.")
 ]
 Threads = Annotated[int, typer.Option(metavar="N", help="0 is one for each core.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same model.")]

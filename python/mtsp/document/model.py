@@ -122,10 +122,15 @@ class Document:
     origin: Origin | None = field(default=None, compare=False)
     quotations: list[Quotation] = field(default_factory=list)
     """In the order of the text. Empty from a model that does not look for them."""
+    predicted_layers: dict[str, Any] | None = field(default=None, compare=False)
+    """A model's own tags and tree, where those above are its input's. Names and replacements are
+    worked out from these, so that no annotation reaches them. They are not stored.
+    """
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         # An earlier release's pickle lacks the later fields, which keep their defaults.
         later: dict[str, Any] = {"markup": None, "origin": None, "quotations": []}
+        later["predicted_layers"] = None
         for name, value in (later | state[1]).items():
             setattr(self, name, value)
 

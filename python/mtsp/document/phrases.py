@@ -7,6 +7,7 @@ the English word lists below decide, and a phrase that could be a clause counts 
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import compress, count, filterfalse
@@ -99,7 +100,9 @@ class Grammar:
     """Answers questions about one document's tokens and mentions."""
 
     def __init__(self, document: Document) -> None:
-        self.document = document
+        own = document.predicted_layers or {}
+        fits = own and all(len(layer) == len(document.words) for layer in own.values() if layer)
+        self.document = replace(document, **own) if fits else document
         forms = {word: word.lower().replace("’", "'") for word in set(document.words)}
         self._lower = list(map(forms.__getitem__, document.words))
         self._marks = {

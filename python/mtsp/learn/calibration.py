@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core, metrics
-from mtsp.document import Document
+from mtsp.document import Document, Mention
 from mtsp.document.model import COREF, ENTITY
+from mtsp.document.phrases import THIRD_PERSON
 from mtsp.learn.corpus import matched
 from mtsp.learn.partial import judged
 from mtsp.learn.problems import Compiled
@@ -38,15 +39,24 @@ def logistic(support: NDArray[np.float32], right: NDArray[np.bool_]) -> list[flo
 def _with_their_names(
     gold: Sequence[Document], answers: Sequence[Document], paths: NDArray[np.float32]
 ) -> NDArray[np.bool_]:
-    """Whether each mention is one entity with the first that `paths` says names its cluster."""
+    """Whether each mention is one entity with the latest that `paths` says names its cluster."""
     naming, right = iter(paths[:, -1] > 0), []
     for truth, answer in zip(gold, answers, strict=True):
         rows = list(zip(answer.mentions, matched(truth, answer), naming, strict=False))
         names = {own.cluster: (own, match) for own, match, names in reversed(rows) if names}
-        for own, match, _ in rows:
+        for own, match, is_name in rows:
+            if is_name:
+                names[own.cluster] = own, match
             name, named = names[own.cluster]
             right.append(own is name or bool(match and named and match.cluster == named.cluster))
     return np.array(right, dtype=bool)
+
+
+def _may_be_replaced(document: Document, mention: Mention) -> bool:
+    """The confidence serves rewriting, and "you" or "that" is far less often right than "she"."""
+    head = mention.start if mention.head is None else mention.head
+    is_pronoun = document.upos is not None and document.upos[head] == "PRON"
+    return not is_pronoun or document.words[head].lower() in THIRD_PERSON
 
 
 def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration:
@@ -69,5 +79,7 @@ def calibrate(compiled: Compiled, dev: _core.Batch, threads: int) -> Calibration
     whole = COREF in names and MENTION not in names and not compiled.partial
     if whole and isinstance(compiled.inputs.detector, Network):
         (paths,) = dev.columns(Wanted(paths=True), threads).support
-        calibration[ENTITY] = logistic(paths, _with_their_names(split.gold, answers, paths))
+        right = _with_their_names(split.gold, answers, paths)
+        used = np.array([_may_be_replaced(d, m) for d in answers for m in d.mentions], dtype=bool)
+        calibration[ENTITY] = logistic(paths[used], right[used])
     return calibration

@@ -47,7 +47,7 @@ class Design(Section):
     """The recent mentions among which a mention looks for its antecedent, beside the index's."""
     best: Annotated[int, Field(ge=1, le=100)]
     """How many of them get a close look."""
-    threshold: Probability = 0.5
+    threshold: Probability = 0.4
     """The probability from which a mention is kept."""
     faint: Probability = 0.005
     """The least probability of an antecedent that the search sees, beside the likeliest."""

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 
 from mtsp import _core
+from mtsp.config import LAYERS
 from mtsp.document import Document
+from mtsp.document.heads import tree_head
 from mtsp.model import core_types
 from mtsp.model.answers import Answers
 from mtsp.model.detector import Detector
 from mtsp.model.encoder import Encoder
 from mtsp.model.feature_view import Text
 from mtsp.model.format1.rescorer import Rescoring
+from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
 from mtsp.model.preparation import Mentions, Preparation, Prepared, completed
 
@@ -19,11 +22,24 @@ _COLUMNS = (("lemmas",), ("upos",), ("xpos",), ("morphology",), ("governors", "r
 def _with_own_layers(item: Text | Document, predicted: Document) -> Document:
     """The input's lemmas, tags and tree come out as they went in. Predicted ones fill the gaps."""
     if isinstance(item, Document):
+        own = {str(name): getattr(predicted, name) for name in LAYERS}
+        differs = any(layer != getattr(item, name) for name, layer in own.items())
+        tagged = any(getattr(item, name) for name in LAYERS)
+        predicted.predicted_layers = own if tagged and differs else None
         for names in _COLUMNS:
             if any(layers := [getattr(item, name) for name in names]):
                 for name, layer in zip(names, layers, strict=True):
                     setattr(predicted, name, layer)
     return predicted
+
+
+def _headed(document: Document) -> Document:
+    """The tree heads a given mention, and a group that a network found from its "and"."""
+    tags = document.upos or ()
+    for mention in document.mentions:
+        if mention.head is None or tags[mention.head] == "CCONJ":
+            mention.head = tree_head(document, mention)
+    return document
 
 
 class Pipeline:
@@ -76,7 +92,10 @@ class Pipeline:
             prepared, _, batch = self.compile(items, mentions, threads)
             batch = self._schedule.run(batch, self._search, threads)
             columns = batch.columns(answers.wanted, threads)
-        return list(map(_with_own_layers, items, answers.documents(columns, prepared)))
+        found = answers.documents(columns, prepared)
+        if isinstance(self.prepare.detector, Network):
+            found = list(map(_headed, found))
+        return list(map(_with_own_layers, items, found))
 
     def compile(
         self,

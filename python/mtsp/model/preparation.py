@@ -63,7 +63,7 @@ def _require_spans(documents: Sequence[Document], mentions: Mentions | None) -> 
             f"the document {bare[0].id!r} needs its mentions detected, "
             "and this model was trained on given mentions",
             fix="Give the mentions' spans and --mentions given, train with --detect-mentions, "
-            "or leave out --model to use the bundled one.",
+            "or leave out --model to use the default one.",
         )
     if bare:
         others = f" and {len(bare) - 1} more" if len(bare) > 1 else ""

@@ -7,7 +7,7 @@ use crate::example::Example;
 impl Example {
     /// For each mention, the evidence from which that is calibrated. The last value is 1 for the
     /// mentions that name a cluster: the first with a proper noun for a head and those with the same
-    /// word, or else the first mention.
+    /// word, or else all that are no pronouns, or else the first mention.
     pub fn paths(&self) -> Vec<[f32; SUPPORT]> {
         let (problem, count) = (&self.problem, self.problem.mentions());
         let (Some(task), Some((_, document))) = (problem.antecedent, &self.source) else {
@@ -25,13 +25,17 @@ impl Example {
             all.filter(move |&(other, _)| other != at && cluster(other) == cluster(at))
         };
         let mut anchors = vec![None; count];
-        for at in (0..count).filter(|&at| tagged(at, "PROPN")).chain(0..count) {
+        let described = (0..count).filter(|&at| !tagged(at, "PRON"));
+        for at in (0..count).filter(|&at| tagged(at, "PROPN")).chain(described).chain(0..count) {
             anchors[cluster(at)].get_or_insert(at);
         }
         let anchor = |at| anchors[cluster(at)].unwrap_or(at);
         let names = |at| {
             let [own, name] = [at, anchor(at)].map(|own| document.words.get(head(own)));
-            at == anchor(at) || own == name && tagged(at, "PROPN")
+            match tagged(anchor(at), "PROPN") {
+                true => own == name && tagged(at, "PROPN"),
+                false => at == anchor(at) || !tagged(at, "PRON"),
+            }
         };
 
         // Back from the anchor to the mentions before it, and then on from all of those.
@@ -48,7 +52,7 @@ impl Example {
             }
             [
                 odds(reach[at]),
-                odds(reach[at].max(links(at).map(|link| link.1).sum())),
+                if tagged(at, "PRON") { odds(reach[at]) } else { 0.0 },
                 odds(document.span_probabilities.get(at).copied().unwrap_or(0.99)),
                 f32::from(tagged(at, "PRON")),
                 f32::from(tagged(anchor(at), "PROPN")),

@@ -36,8 +36,7 @@ pub const RECURRENCES: usize = 9;
 
 impl Word {
     fn new(word: &str, lexicon: Option<&Lexicon>) -> Self {
-        let is_emoji =
-            word.starts_with(|c| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}'));
+        let is_emoji = crate::text::is_emoji(word);
         // Corpora have hardly any of these marks, so each is read as a common one of its kind.
         let word = match word {
             _ if is_emoji => "—",

@@ -118,8 +118,16 @@ impl Evidence for Reading<'_> {
             Some(tagged.iter().map(|own| &names[label(own) as usize]).collect())
         };
         let governor = |own: &Tagged| own.governor.map_or(-1, |governor| governor as i32);
+        // The two tags are chosen apart, and an unknown name can look like a pronoun to one of them.
+        let universal = |own: &Tagged| match (
+            labels.upos[own.upos as usize].as_str(),
+            &labels.xpos[own.xpos as usize],
+        ) {
+            ("PRON", specific) if specific.starts_with("NNP") => "PROPN",
+            (tag, _) => tag,
+        };
         Some(Syntax {
-            upos: layer(&labels.upos, |own| own.upos),
+            upos: Some(tagged.iter().map(universal).collect()),
             xpos: layer(&labels.xpos, |own| own.xpos),
             governors: Some(tagged.iter().map(governor).collect()),
             relations: layer(&labels.relations, |own| own.relation),

@@ -9,6 +9,7 @@ use super::matrix::{Matrix, Quantised, Row, add, best, rectify};
 use super::pairs::{self, Antecedents};
 use super::pointer::{self, DISTANCES};
 use super::ranker::{Ranker, Ranking};
+use super::text::Word;
 use super::{REPEATS, Span, Text, tree};
 use crate::Result;
 use crate::simd::wide;
@@ -171,7 +172,8 @@ impl Heads {
             });
             words.presence.extend(presence);
             let presence = &words.presence[segment.start - first..];
-            words.found.extend(self.mentions(&hidden, presence, segment.start as u32, threshold));
+            let own = (&text.words[segment.clone()], segment.start as u32);
+            words.found.extend(self.mentions(&hidden, presence, own, threshold));
         }
         words
     }
@@ -207,15 +209,15 @@ impl Heads {
         &self,
         hidden: &[Row],
         presence: &[[f32; 3]],
-        first: u32,
+        (words, first): (&[Word], u32),
         threshold: f32,
     ) -> Vec<Found> {
         let keys = self.edge_keys.each_ref().map(|own| own.apply(hidden));
         let (rank, mut scores, mut proposals) = (self.edge_keys[0].outputs, Vec::new(), Vec::new());
         for (outer, layers) in self.edges.iter().enumerate() {
             let probability = |at: usize| presence[at][outer + 1..].iter().sum::<f32>().min(1.0);
-            let heads: Vec<_> =
-                (0..hidden.len()).filter(|&at| probability(at) >= threshold).collect();
+            let is_head = |&at: &usize| probability(at) >= threshold && !words[at].is_emoji;
+            let heads: Vec<_> = (0..hidden.len()).filter(is_head).collect();
             let rows: Vec<Row> = heads.iter().map(|&at| hidden[at]).collect();
             let queries = layers.each_ref().map(|own| own.apply(&rows));
             wide!(for (number, &head) in heads.iter().enumerate() {
@@ -224,6 +226,9 @@ impl Heads {
                     scores.clear();
                     let query = (queries[side].row(number), rank);
                     pointer::scores(query, &keys[side], head, among.clone(), &mut scores);
+                    for (score, word) in scores.iter_mut().zip(&words[among.clone()]) {
+                        *score = if word.is_emoji { f32::NEG_INFINITY } else { *score };
+                    }
                     for edge in &mut edges[side] {
                         let at = best(&scores);
                         let score = std::mem::replace(&mut scores[at], f32::NEG_INFINITY);

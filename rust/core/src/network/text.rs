@@ -30,6 +30,7 @@ pub(super) struct Word {
     pub capital: Option<char>,
     /// Whether it is two to six capitals, and perhaps full stops.
     pub initials: bool,
+    pub is_emoji: bool,
     pub sentence: u32,
     pub paragraph: u32,
     /// The number of its quotation, from 1, or 0.
@@ -92,7 +93,13 @@ impl Text {
             let initials = short && letters.all(char::is_uppercase);
             let key =
                 if initials { lexicon::key(&word.replace('.', "")) } else { lexicon::key(word) };
-            Word { key, capital, initials, ..Word::default() }
+            Word {
+                key,
+                capital,
+                initials,
+                is_emoji: crate::text::is_emoji(word),
+                ..Word::default()
+            }
         };
         let mut words: Vec<Word> = (0..count).map(word).collect();
         let (mut segments, mut speakers) = (Vec::new(), Vec::new());

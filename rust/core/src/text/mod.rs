@@ -125,6 +125,11 @@ pub fn plain(character: char) -> char {
     }
 }
 
+/// Whether a token is an emoji, which is never a mention's head or edge.
+pub fn is_emoji(word: &str) -> bool {
+    word.starts_with(|c| matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f000}'..='\u{1faff}'))
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
