@@ -25,6 +25,8 @@ _PRONOUNS = {
     "n": ("it", "it", "its", "itself"),
     "p": ("they", "them", "their", "themselves"),
 }
+_KINDS = {"people": 35, "strangers": 10, "news": 30, "dialogue": 18, "things": 7}
+"""How often each kind of text is written. Strangers may be known only by their pronouns."""
 _MARKUP = re.compile(r'\{(\w)(?::([^}]*))?\}|\[(\w)("?) |(\])|([^{\[\]]+)')
 
 
@@ -60,6 +62,8 @@ class Story:
         return self.random.random() < probability
 
     def person(self, gender: str, surname: str | None, style: str) -> Entity:
+        if style == "pronoun":
+            return Entity("person", gender, "", [])
         if style == "role":
             noun = self.word("female" if gender == "f" else "male")
             noun = noun if self.chance(0.25) else self.word("role")
@@ -111,8 +115,15 @@ class Story:
         styles = ["full"] if surname or kind == "news" else ["full", "given", "given", "role"]
         if kind == "dialogue":
             styles = ["full", "given"]
+        elif kind == "strangers":
+            genders, styles = random.choice(["mf", "fm"]), ["pronoun", "pronoun", "given"]
         for role, gender in zip("PQ", genders, strict=True):
             self.roles[role] = self.person(gender, surname, random.choice(styles))
+        if kind == "people" and not surname and genders[0] == genders[1] and self.chance(0.5):
+            given = self.names.given(genders[0], random)
+            for role in "PQ":
+                last = self.names.coined(random)
+                self.roles[role] = Entity("person", genders[0], f"{given} {last}", [last])
         if kind != "dialogue" and self.roles["P"].first.istitle() and self.chance(0.4):
             self.roles["P"].described = [f"the {self.word('fame')}"]
         ending = random.choice([None] * 5 + [self.word("trade"), self.word("body")])
@@ -146,11 +157,15 @@ class Story:
         same_gender = [own for own in everyone if own.gender == entity.gender]
         if "h" in options or "v" in options:
             words = entity.later[0]
-        elif {"!", "r"} & set(options) or (
-            "n" not in options
-            and entity.known
-            and self.is_clear(entity, same_gender, case == 0)
-            and self.chance(0.45 if entity.described else 0.75)
+        elif (
+            not entity.first
+            or {"!", "r"} & set(options)
+            or (
+                "n" not in options
+                and entity.known
+                and self.is_clear(entity, same_gender, case == 0)
+                and self.chance(0.45 if entity.described else 0.75)
+            )
         ):
             return _PRONOUNS[entity.gender][case]
         elif not entity.known:
@@ -234,6 +249,10 @@ class Story:
             self.text += f" ({self.word('agency')}) - "
         self.narrate("news", self.random.randint(2, 5))
 
+    def encounter(self) -> None:
+        for _ in range(self.random.randint(1, 2)):
+            self.sentence(self.random.choice(PATTERNS["people"][:4]))
+
     def dialogue(self) -> None:
         opening, closing = list(self.random.choice(['""', '""', "“”", "“”", "‘’"]))
         if self.chance(0.4):
@@ -279,13 +298,15 @@ def _indefinite(noun: str) -> str:
 def invented(names: Names, count: int, seed: int) -> Iterator[Document]:
     """So many texts. The same seed gives the same ones."""
     random = Random(seed)
-    for kind in random.choices(["people", "news", "dialogue", "things"], [42, 33, 17, 8], k=count):
+    for kind in random.choices(list(_KINDS), list(_KINDS.values()), k=count):
         story = Story(names, random)
         story.cast(kind)
         if kind == "news":
             story.report()
         elif kind == "dialogue":
             story.dialogue()
+        elif kind == "strangers":
+            story.encounter()
         else:
             story.narrate(kind, random.randint(1, 5))
         yield story.document()

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mtsp import Config, Document, KnowledgeBase
-from mtsp.learn.architectures import train_architecture
+import numpy as np
+
+from mtsp import Config, Document, KnowledgeBase, _core
+from mtsp.learn.architectures import Outcome
 from mtsp.learn.checkpoints import Checkpoints
 from mtsp.learn.classifiers import Fitting
 from mtsp.learn.corpus import choose_tasks
@@ -17,11 +19,17 @@ from mtsp.model.core_types import Classifiers
 from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
 from mtsp.model.preparation import in_order
+from mtsp.model.schedule import Schedule
 from recipes.corpora import Corpora
 
 # Aliases would be a table of the corpus's names.
 _GROUPS = [group for group in Config().features.groups if group != "aliases"]
 CONFIG = Config().changed({"detect_mentions": True, "features": {"groups": _GROUPS}})
+_TRUST = 0.25
+"""How far the joint weights move from their prior towards those that were learned. All the way,
+sixteen documents undo on dev what the network has learned of antecedents from millions of words.
+"""
+_LAST_C = 0.0003
 
 
 def classifiers(
@@ -42,6 +50,14 @@ def classifiers(
     return fitting.classifiers(compiler, corpus, [task.name for task in tasks])[0]
 
 
+def _between(prior: _core.Weights, learned: _core.Weights) -> _core.Weights:
+    table = np.zeros(prior.entries()[0], np.float32)
+    for weights, share in (prior, 1 - _TRUST), (learned, _TRUST):
+        _, indices, values = weights.entries()
+        table[indices] += share * values
+    return _core.Weights(len(table), np.flatnonzero(table).astype(np.uint32), table[table != 0])
+
+
 def joined(
     network: Network,
     sparse: Classifiers,
@@ -50,7 +66,10 @@ def joined(
     config: Config = CONFIG,
     threads: int = 0,
 ) -> Learned:
-    """The SSVM learns from documents that neither part has seen. Dev stops and calibrates it."""
+    """The SSVM learns from documents that neither part has seen. Dev stops and calibrates it.
+
+    All tasks are decided jointly, and then types and links once more, given the clusters.
+    """
     kept = Checkpoints()
     compiled = compile_corpus(
         *(corpora.held_back, corpora.open_dev, kb, config),
@@ -60,7 +79,14 @@ def joined(
         classifiers=sparse,
     )
     learner = Learner(compiled, config, threads, kept)
-    return finish(learner, train_architecture(learner))
+    origin, prior = learner.origin(), learner.prior(learner.everything)
+    joint = learner.train(origin, prior, "joint")
+    weights = _between(prior.weights, joint.stage.weights)
+    joint = joint._replace(stage=prior._replace(weights=weights))
+    rest = learner.prior(learner.everything[1:], learner.everything)
+    learner = replace(learner, config=config.changed({"svm": {"c": _LAST_C}}))
+    last = learner.train(learner.advance(origin, prior, joint), rest, "given the clusters")
+    return finish(learner, Outcome(Schedule((joint.stage, last.stage)), last.seconds))
 
 
 def without_search(learned: Learned) -> Learned:

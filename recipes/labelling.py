@@ -1,12 +1,13 @@
 """Has the teacher label texts. Each finished part is kept, so a run resumes where it stopped."""
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from mtsp import _core
 from mtsp.learn.networks.frozen import Frozen
 from mtsp.learn.networks.lessons import Lesson
 from mtsp.learn.networks.teaching import taught
@@ -14,8 +15,9 @@ from mtsp.model.feature_view import view
 from mtsp.model.neural import Network
 from mtsp.model.transformer.base import WEIGHTS
 from mtsp.model.transformer.trunk import Layers, by_word
-from recipes.teacher import BASE, FROZEN
+from recipes.base import BASE, FROZEN
 
+Teaching = Callable[[Lesson, "_core.Scores"], Lesson]
 _PART = 200
 """Lessons in one file."""
 
@@ -23,8 +25,8 @@ _PART = 200
 class Labeller:
     """Reads what the teacher's training has kept of the frozen layers in the folder `work`."""
 
-    def __init__(self, teacher: Network, work: Path) -> None:
-        self.teacher, self.work = teacher, work
+    def __init__(self, teacher: Network, work: Path, learned: Teaching = taught) -> None:
+        self.teacher, self.work, self._learned = teacher, work, learned
         self.frozen = Frozen(BASE, teacher.arrays, FROZEN, work / "frozen")
 
     @cached_property
@@ -32,12 +34,14 @@ class Labeller:
         layers = range(FROZEN, self.teacher.design.depth)
         return Layers(BASE.file(WEIGHTS), self.teacher.arrays, layers)
 
-    def label(self, lesson: Lesson) -> Lesson:
+    def scores(self, lesson: Lesson) -> "_core.Scores":
         split, design = self.frozen.pieces(lesson.document), self.teacher.design
         lower = (self.frozen.states(own, keep=False).astype(np.float32) for own in split.windows)
         shown = view(lesson.document, ())._replace(vectors=by_word(split, map(self._upper, lower)))
-        scores = self.teacher.core.scores(shown, design.threshold, design.window, design.best)
-        return taught(lesson, scores)
+        return self.teacher.core.scores(shown, design.threshold, design.window, design.best)
+
+    def label(self, lesson: Lesson) -> Lesson:
+        return self._learned(lesson, self.scores(lesson))
 
     def part(self, name: str, lessons: Sequence[Lesson], first: int) -> list[Lesson]:
         path = self.work / "labels" / f"{name}-{first:06}.pickle"

@@ -38,6 +38,7 @@ _WORDS = 1600
 """In one step."""
 _RENAMED, _CROPPED = 0.3, 0.1
 _RATES = Rates(trunk=3e-3, heads=2e-3, table=6e-3, decay=0.03)
+_CLOSING = Rates(trunk=4e-4, heads=5e-4, table=2e-3)
 
 
 class Student:
@@ -64,12 +65,28 @@ class Student:
             yield replace(crop, document=augment.recased(crop.document, random))
 
     def plan(self, taught: Sequence[Lesson], epochs: int) -> list[Step]:
-        """Each pass has GUM twice, as its labels are the only ones that are wholly right."""
+        """Each pass has GUM twice, as its labels are the only ones that are wholly right. The last
+        two give an eighth of their steps to new invented texts, which teach names and their gender.
+        """
         own, random, plan = self.curriculum, Random(0), []
         for epoch in range(epochs):
             lessons = [part for lesson in taught for part in self._varied(lesson, random)]
-            plan += steps([*lessons, *own.gum(), *own.varied_gum(epoch)], _WORDS, random)
+            added = steps([*lessons, *own.gum(), *own.varied_gum(epoch)], _WORDS, random)
+            if epoch >= epochs - 2:
+                places = range(0, len(added), 8)
+                invented = own.invented(len(places) * _WORDS // 45, 10 + epoch)
+                for at, step in zip(places, steps(invented, _WORDS * 2 // 3, random), strict=False):
+                    added[at] = step
+            plan += added
         return plan
+
+    def closing_round(self, taught: Sequence[Lesson]) -> list[Step]:
+        """A short one at a low rate, with more of the short texts and names that users bring."""
+        own, random = self.curriculum, Random(1)
+        sample = [part for lesson in taught[::14] for part in self._varied(lesson, random)]
+        plan = steps([*sample, *own.gum(), *own.cropped_gum(7)[::2]], _WORDS, random)
+        plan += steps([*own.invented(4000, 20), *own.wnut()], _WORDS * 2 // 3, random)
+        return random.sample(plan, len(plan))
 
     def exported(self) -> neural.Network:
         sizes, heads = self.shape.heads, self.network.heads.weights()
@@ -80,4 +97,6 @@ class Student:
 
     def trained(self, taught: Sequence[Lesson], epochs: int) -> neural.Network:
         fit(self.network, self.plan(taught, epochs), _RATES, self.checkpoint)
+        closed = self.checkpoint.with_stem(f"{self.checkpoint.stem}-closed")
+        fit(self.network, self.closing_round(taught), _CLOSING, closed)
         return self.exported()

@@ -1,4 +1,4 @@
-"""Trains the network of `accurate`: RoBERTa-base's first ten layers, the upper four adapted."""
+"""Trains the network of `accurate`."""
 
 from functools import cached_property
 from pathlib import Path
@@ -13,25 +13,19 @@ from mtsp.learn.networks.export import quantised
 from mtsp.learn.networks.fitting import Network, Rates, Step, fit, steps
 from mtsp.learn.networks.frozen import Frozen
 from mtsp.learn.networks.heads import Heads, Sizes
+from mtsp.learn.networks.teaching import filled
 from mtsp.model import neural
-from mtsp.model.transformer.base import TOKENIZER, WEIGHTS, Base
 from mtsp.model.transformer.trunk import Floats
+from recipes.base import BASE, FROZEN, LAYERS, RANK
 from recipes.curriculum import Curriculum
+from recipes.labelling import Labeller
 
-BASE = Base(
-    "FacebookAI/roberta-base",
-    "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
-    {
-        WEIGHTS: "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81",
-        TOKENIZER: "847bbeab6174d66a88898f729d52fa8d355fafe1bea101cf960dd404581df70e",
-    },
-)
-FROZEN, LAYERS, RANK = 6, 10, 32
 SIZES = Sizes(
     hidden=384, mention=384, arc_rank=64, pair_rank=96, pair_hidden=160, window=112, best=16
 )
 _WORDS = 900
 """In one step."""
+_CLOSING = Rates(3e-4, 4e-4, 6e-3)
 
 
 class Teacher:
@@ -86,6 +80,16 @@ class Teacher:
             lessons += [*tne[at::5], *names[at::5], *invented[at::5]]
         return [steps(lessons, _WORDS, random) for lessons in rounds]
 
+    def closing_round(self, gum_only: neural.Network) -> list[Step]:
+        """A corpus that labels only some mentions never says what is none, so a network comes to
+        see mentions everywhere in texts of its kind. Here one that knows only GUM says so.
+        """
+        own, labeller = self.curriculum, Labeller(gum_only, self.work, filled)
+        partial = [*own.tne()[:3000:3], *own.gap()[1::2], *own.litbank()[::3]]
+        partial += [*own.docred()[:600:3], *own.wnut()[::2]]
+        whole = [*own.gum(), *own.cropped_gum(1)[::2], *own.invented(1500, 1)]
+        return steps([*labeller.labelled("filled", partial), *whole], _WORDS, Random(2))
+
     def exported(self) -> neural.Network:
         labels = self.curriculum.corpora.labels
         design = neural.Design(
@@ -96,8 +100,9 @@ class Teacher:
 
     def trained(self) -> neural.Network:
         self.warm_up()
-        *first, last = self.rounds()
+        gum_only, (*first, last) = self.exported(), self.rounds()
         plan = [step for own in first for step in own]
         fit(self.network, plan, Rates(6e-4, 6e-4, 6e-3), self.work / "tuned.pt")
         fit(self.network, last, Rates(2e-4, 3e-4, 8e-3), self.work / "finished.pt")
+        fit(self.network, self.closing_round(gum_only), _CLOSING, self.work / "closed.pt")
         return self.exported()

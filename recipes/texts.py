@@ -17,6 +17,8 @@ SHARES = {
 """Thousands of words from each file of unlabelled text."""
 _MORE_DOCRED = 250
 _PART = 1100
+_FRESH = 6400
+"""The texts, of 2.2 million words, that the shipped model has learned from."""
 
 
 def _first(lessons: Iterable[Lesson], thousands: int) -> list[Lesson]:
@@ -58,4 +60,4 @@ def fresh(curriculum: Curriculum, folder: Path) -> list[Lesson]:
                 for name, share in SHARES.items()
             ),
         ]
-    )
+    )[:_FRESH]

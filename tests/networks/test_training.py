@@ -24,7 +24,7 @@ from mtsp.model import neural
 from mtsp.model.feature_view import view
 from mtsp.model.parameters import bundled_lexicon
 from mtsp.model.transformer.trunk import Transformer
-from recipes.teacher import BASE
+from recipes.base import BASE
 from trained import TEST, TRAIN
 
 SIZES = Sizes(48, 48, arc_rank=16, pair_rank=16, pair_hidden=24, window=12, best=40, role=16)

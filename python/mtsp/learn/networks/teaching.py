@@ -2,16 +2,19 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
 
 from mtsp import _core
 from mtsp.learn.networks.batch import text
-from mtsp.learn.networks.lessons import COMPLETE, NEW, UNKNOWN, Beliefs, Integers, Lesson
+from mtsp.learn.networks.lessons import COMPLETE, NEW, UNKNOWN, Beliefs, Integers, Lesson, Scheme
 
 _BELIEFS = 3
 """The clusters of each mention whose probabilities are kept."""
+_GUESSED = 0.35
+"""The weight of a weak teacher's antecedents, beside a corpus's."""
 
 
 def _labelled(lesson: Lesson, spans: Integers) -> Integers:
@@ -75,3 +78,17 @@ def taught(lesson: Lesson, scores: "_core.Scores") -> Lesson:
         scores["syntax"],
         Beliefs(scores["presence"], targets, weights),
     )
+
+
+def filled(lesson: Lesson, scores: "_core.Scores") -> Lesson:
+    """The same from a weak teacher. Its edges, trees and speakers teach nothing, its antecedents
+    little, and a labelled span that it missed is left open.
+    """
+    own, labelled = taught(lesson, scores), _labelled(lesson, scores["spans"])
+    assert own.beliefs
+    presence, _, weights = own.beliefs
+    weights[np.append(lesson.clusters, UNKNOWN)[labelled] == UNKNOWN] *= _GUESSED
+    for start, end, _ in np.delete(lesson.spans, labelled[labelled >= 0], axis=0).tolist():
+        presence[start:end] = 0
+    quotations = own.quotations if len(lesson.quotations) else lesson.quotations
+    return replace(own, scheme=Scheme(True, closed=True), syntax=None, quotations=quotations)

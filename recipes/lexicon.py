@@ -1,6 +1,6 @@
 """Distil an encoder into the lexicon: a short vector and a few classes for each English word.
 
-    python scripts/distil_lexicon.py WIKIPEDIA_SAMPLE --out python/mtsp/bundled/lexicon.bin
+    python -m recipes.lexicon WIKIPEDIA_SAMPLE --out python/mtsp/bundled/lexicon.bin
 
 The sample decides which words are common and which are given names, and teaches a regression the
 gender of such names. The layout is that of rust/core/src/lexicon.rs.
@@ -72,7 +72,7 @@ def name_genders(names: dict[str, tuple[int, int]], vectors: Matrix) -> NDArray[
     gram = inputs.T @ (inputs * weights[:, None]) + 30 * np.eye(inputs.shape[1])
     lean = inputs @ np.linalg.solve(gram, inputs.T @ (weights * signs))
     lean = (2 * lean + signs * np.log1p(men + women)) / (2 + np.log1p(men + women))
-    return np.digitize(lean, [-0.6, -0.35, -0.1, 0.1, 0.35, 0.6])
+    return np.asarray(np.digitize(lean, [-0.6, -0.35, -0.1, 0.1, 0.35, 0.6]))
 
 
 def common_words(sample: Path, encoder: Encoder) -> list[str]:
