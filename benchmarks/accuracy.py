@@ -107,7 +107,7 @@ class Bench:
             yield from self._detected(name, model)
 
     def bundled(self) -> Iterator[Row]:
-        yield from self._detected("Bundled", mtsp.load(kb=self._kb))
+        yield from self._detected("default", mtsp.load(kb=self._kb))
 
     def genres(self) -> Iterator[Row]:
         """Each document is predicted by a model that saw no document of its genre."""

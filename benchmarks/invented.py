@@ -65,7 +65,7 @@ def outcomes(model: mtsp.Model, template: str, chance: random.Random) -> Iterato
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="by default the bundled one")
+    parser.add_argument("--model", help="a folder, default or accurate")
     arguments, chance = parser.parse_args(), random.Random(0)
     with TemporaryDirectory() as folder:
         with Path(folder, "entities.csv").open("w", newline="") as file:

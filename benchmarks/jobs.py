@@ -168,9 +168,7 @@ def stages(source, out, kb, folder=None):
         prepare = model._pipeline.prepare
         _, views = prepare(group, None, 1)
         if learned.detector:
-            parts.watched("detect", _core.annotate)(
-                learned.detector.core, views, prepare.threshold, 1
-            )
+            parts.watched("detect", _core.annotate)(learned.sources[0], views, prepare.threshold, 1)
         parts.watched("features", unlinked.compile)(views, False, 1)
         _, batch = parts.watched("candidates", model._pipeline.core.compile)(views, False, 1)
         parts.watched("search", learned.schedule.run)(batch, Search.of(model.config), 1)

@@ -21,6 +21,7 @@ from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 
+from chart import conll, draw
 from jobs import PEER
 
 import mtsp
@@ -29,6 +30,7 @@ from mtsp.document.text import tokenize
 
 HERE = Path(__file__).absolute().parent
 SHARED = HERE.parents[1] / "shared"
+RELEASED = HERE.parent / "tests/compatibility/774f3a2/models/bundled"
 PATIENCE = 60
 """A job is not repeated if that would take its runs past so many seconds."""
 STAGES = (
@@ -102,7 +104,7 @@ class Bench:
         self.targets.append((name, wanted, spread(values, ".2f", "×"), "yes" if met else "**no**"))
 
     def predicting(self, source, *more, given=False, threads=1, out=None):
-        """The job of predicting with the model for `given` mentions, or with the bundled one."""
+        """The job of predicting with the model for `given` mentions, or with `default`."""
         model = ("--model", self.model) if given else ()
         options = "--out", out or self.out, "--kb", self.kb, "--threads", threads
         return "predict", source, *options, *model, *more
@@ -132,7 +134,10 @@ class Bench:
 
     @cached_property
     def kb(self):
-        if (self.options.kb / mtsp._core.KB_MANIFEST).is_file():
+        if (
+            str(self.options.kb) == "wikipedia"
+            or (self.options.kb / mtsp._core.KB_MANIFEST).is_file()
+        ):
             return self.options.kb
         return mtsp.kb.build([self.options.kb], self.scratch / "kb").path
 
@@ -223,7 +228,7 @@ def throughput(bench):
         "Given mentions, CoNLL-U": bench.predicting(
             conllu, given=True, out=bench.scratch / "out.conllu"
         ),
-        "Given mentions, bundled model, which tags and parses": bench.predicting(conllu),
+        "Given mentions, `default`, which tags and parses": bench.predicting(conllu),
         raw: bench.predicting(bench.raw),
     }
     runs = bench.rounds(jobs)
@@ -243,6 +248,30 @@ def throughput(bench):
     table(f"File to file, one thread, {bench.tokens:,} tokens", header, rows)
     bench.target("Given mentions, one thread, against spaCy's tokens/s", gains[given], least=10)
     bench.target("Raw text, one thread, against spaCy's tokens/s", gains[raw], least=5)
+
+
+def models(bench):
+    """The ready models on raw text, and the chart of their accuracy against their speed."""
+    peer, options = f"spaCy `{PEER}`", ("predict", bench.raw, "--out", bench.out, "--threads", 1)
+    named = {"default": "default", "accurate": "accurate", "774f3a2's model": RELEASED}
+    jobs = {name: (*options, "--model", model) for name, model in named.items()}
+    jobs["default, --kb wikipedia"] = (*options, "--kb", "wikipedia")
+    runs = bench.rounds({peer: ("peer", bench.raw), **jobs})
+    gains = {name: ratios(column(runs[peer]), column(own)) for name, own in runs.items()}
+    rows = [
+        (
+            name,
+            spread([bench.tokens / seconds for seconds in column(own)], ",.0f"),
+            spread(gains[name], ".2f"),
+            spread(ratios(column(runs[peer], "whole"), column(own, "whole")), ".2f"),
+            peak(own),
+        )
+        for name, own in runs.items()
+    ]
+    header = "", "tokens/s", "× spaCy", "× spaCy with start-up", "peak MB"
+    table(f"The ready models, file to file, one thread, {bench.tokens:,} tokens", header, rows)
+    points = {name: (statistics.median(gains[name]), conll(own)) for name, own in named.items()}
+    draw(points, bench.options.chart)
 
 
 def stages(bench):
@@ -361,7 +390,8 @@ def cluster(bench):
 
 
 PARTS = {
-    part.__name__: part for part in (start, training, throughput, stages, scaling, length, cluster)
+    part.__name__: part
+    for part in (start, models, training, throughput, stages, scaling, length, cluster)
 }
 OTHERS = {
     "formats": lambda b: [sys.executable, HERE / "formats.py", b.dev],
@@ -399,10 +429,11 @@ def arguments():
     parser.add_argument("--repeats", type=int, default=3, metavar="N")
     for name, default, about in (
         ("--gum", SHARED / "corpora/gum", "what `mtsp data get gum` wrote"),
-        ("--kb", SHARED / "kb/wikipedia-sample", "a knowledge base, or a source to build one from"),
+        ("--kb", Path("wikipedia"), "a knowledge base, or a source to build one from"),
         ("--model", None, "a model for given mentions, to save training one"),
     ):
         parser.add_argument(name, type=Path, default=default, metavar="FOLDER", help=about)
+    parser.add_argument("--chart", type=Path, default=HERE.parent / "docs/chart.svg")
     options = parser.parse_args()
     options.parts = [*PARTS, *OTHERS] if options.parts == ["all"] else options.parts or [*PARTS]
     if unknown := set(options.parts) - {*PARTS, *OTHERS}:
@@ -412,7 +443,7 @@ def arguments():
     if set(options.parts) != {"criterion"}:
         if not (options.gum / "train.conllu").is_file():
             parser.error("GUM is missing: run `mtsp data get gum --out gum`, and give --gum gum")
-        if not options.kb.exists():
+        if not (options.kb.exists() or str(options.kb) == "wikipedia"):
             parser.error("a knowledge base is missing: name one with --kb")
         if not find_spec(PEER):
             parser.error(f"{PEER} is missing: run `{sys.executable} -m spacy download {PEER}`")

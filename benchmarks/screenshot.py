@@ -1,4 +1,4 @@
-"""Writes docs/view.png, the view of a short text as the bundled model reads it. Needs chromium."""
+"""Writes docs/view.png, the view of a short text as `default` reads it. Needs chromium."""
 
 import shutil
 import sys

@@ -116,7 +116,7 @@ def test_annotations_are_absent_from_a_doc_that_the_component_never_saw():
 
 
 def test_a_blank_pipeline_gives_what_the_model_gives(nlp):
-    doc, expected = nlp(TEXT), mtsp.load()(TEXT)
+    doc, expected = nlp(TEXT), next(mtsp.load().predict([TEXT]))
     assert doc._.mtsp.mentions == expected.mentions
     assert [(s.text, s.label_, s._.mtsp_confidence) for s in doc.spans["mtsp"]] == [
         (m.text, m.type, m.confidence) for m in expected.mentions

@@ -53,13 +53,15 @@ def test_it_finds_clusters_and_types_without_a_knowledge_base(model):
         ("London", "place", None),
     ]
     for mention in document.mentions:
-        assert set(mention.confidence) == {"mention", "coref", "type"}
+        assert set(mention.confidence) == {"mention", "coref", "type", "entity"}
         assert all(0.5 < value <= 1 for value in mention.confidence.values())
 
 
 def test_it_is_small_and_holds_no_table_of_names(model):
-    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) < 15_000_000
-    assert json.loads((BUNDLED / "model.json").read_text())["aliases"] == []
+    for name in "default", "accurate":
+        files = [*(BUNDLED / name).iterdir(), BUNDLED / "lexicon.bin"]
+        assert sum(file.stat().st_size for file in files) < 15_000_000
+        assert json.loads((BUNDLED / name / "model.json").read_text())["aliases"] == []
 
 
 def test_its_card_states_data_credit_licence_scores_and_limits(cli):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from copy import deepcopy
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,14 +24,13 @@ from mtsp.errors import ConfigError, InputError, MtspWarning
 from mtsp.kb import KnowledgeBase
 from mtsp.model import core_types
 from mtsp.model.answers import Answers
-from mtsp.model.detector import Detector
 from mtsp.model.feature_view import Text, view
 from mtsp.model.format1.rescorer import with_encoder
 from mtsp.model.nil import clustered
-from mtsp.model.parameters import BUNDLED, Learned, bundled_lexicon, get_detector
+from mtsp.model.parameters import Learned
 from mtsp.model.pipeline import Pipeline
 from mtsp.model.preparation import Mentions, Prepared
-from mtsp.model.shipped import model_folder, read_model
+from mtsp.model.shipped import model_folder, read_model, tagger
 from mtsp.model.storage import DESCRIPTION, Contents, refusing
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ class Model:
 
     def __init__(self, learned: Learned, kb: KnowledgeBase | None = None) -> None:
         self._learned, self._kb = learned, kb
-        self._pipeline = Pipeline(learned, self._core_kb, _bundled_detector)
+        self._pipeline = Pipeline(learned, self._core_kb, tagger)
 
     def __repr__(self) -> str:
         return f"Model({self.config.arch}, tasks {', '.join(self.tasks)})"
@@ -318,14 +317,6 @@ def _overlapped(
 
 def _restore(contents: Contents, kb: KnowledgeBase | None) -> Model:
     return Model(Learned.of(contents), kb)
-
-
-@cache
-def _bundled_detector() -> Detector | None:
-    contents = Contents.read(BUNDLED)
-    return get_detector(
-        contents, contents.description["detector"], _core.Lexicon(bundled_lexicon())
-    )
 
 
 def load(

@@ -1,0 +1,33 @@
+"""The chart of accuracy against speed."""
+
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+import mtsp
+
+PUBLISHED = "CorPipe 24 (published, on an earlier GUM; no speed given)", 74.4
+
+
+def conll(model: str | Path) -> float:
+    """The score on GUM's test set that the model's card gives."""
+    (scores,) = mtsp.load(model).info()["scores"].values()
+    return next(value for name, value in scores.items() if "conll" in name)
+
+
+def draw(points: dict[str, tuple[float, float]], path: Path) -> None:
+    """Each point is a speed and a score."""
+    figure = Figure(figsize=(6.4, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xscale="log", xlim=(0.1, 40), ylim=(57, 77), ylabel="CoNLL on GUM test")
+    axes.set_xticks([0.1, 1, 10], ["0.1", "1", "10"])
+    axes.set_xlabel("Speed on one thread, × spaCy's small pipeline")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.axhline(PUBLISHED[1], color="grey", linestyle=":")
+    axes.text(0.11, PUBLISHED[1] + 0.4, PUBLISHED[0], color="grey")
+    for name, point in points.items():
+        axes.plot(*point, "o", color="tab:blue")
+        axes.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "mtsp"}):
+        figure.savefig(path, metadata={"Date": None})
