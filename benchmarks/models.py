@@ -43,7 +43,8 @@ class Sets:
             "gum-dev": partial(self.gum, "dev"),
             "gum-test": partial(self.gum, "test"),
             **{name: partial(self.partly_labelled, name) for name in PARTLY_LABELLED},
-            "cases": self.cases,
+            "cases": partial(self.cases, shared / "inputs" / "cases.jsonl"),
+            "fresh": partial(self.cases, Path(__file__).with_name("cases.jsonl")),
             "novels": self.novels,
         }
 
@@ -72,10 +73,12 @@ class Sets:
             figures[half] = tool["score"](*zip(*pairs, strict=True))["pronoun"]
         return figures
 
-    def cases(self, model: mtsp.Model) -> Figures:
-        """The share that are wholly right, links aside."""
-        faults, lines = self.tool("cases")["faults"], self.shared / "inputs" / "cases.jsonl"
-        cases = [own for own in map(json.loads, lines.open()) if "links" not in own]
+    def cases(self, lines: Path, model: mtsp.Model) -> Figures:
+        """The share that are wholly right, links aside. The texts are model-written."""
+        faults = self.tool("cases")["faults"]
+        cases = [
+            own for own in map(json.loads, lines.read_bytes().splitlines()) if "links" not in own
+        ]
         found = list(model.predict([case["text"] for case in cases], threads=self.threads))
         rows = zip(cases, records(found), found, strict=True)
         right = [not faults(case, own["mentions"], d.resolved_text()) for case, own, d in rows]

@@ -18,12 +18,12 @@ def table(path: Path) -> Iterator[dict[str, str]]:
 
 
 class Names:
-    """Given names that clearly have one gender, `f` or `m`. Rare ones stand in for surnames."""
+    """Given names of one gender, `f` or `m`, or of either, `p`. Rare ones stand in for surnames."""
 
     def __init__(self, lexicons: Path) -> None:
         self.gender: dict[str, str] = {}
         self._rare: list[str] = []
-        weighted: dict[str, list[tuple[str, float]]] = {"f": [], "m": []}
+        weighted: dict[str, list[tuple[str, float]]] = {"f": [], "m": [], "p": []}
         for row in table(lexicons / "first-names.tsv.xz"):
             female, male = int(row["female"]), int(row["male"])
             if female + male < 60:
@@ -32,6 +32,8 @@ class Names:
                 gender = self.gender[row["name"]] = "f" if female > male else "m"
                 # Flattened, so that names from outside the United States come up.
                 weighted[gender].append((row["name"], (female + male) ** 0.5))
+            elif female + male > 400:
+                weighted["p"].append((row["name"], (female + male) ** 0.5))
         self._given = {
             gender: ([name for name, _ in own], list(accumulate(weight for _, weight in own)))
             for gender, own in weighted.items()

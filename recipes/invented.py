@@ -25,8 +25,10 @@ _PRONOUNS = {
     "n": ("it", "it", "its", "itself"),
     "p": ("they", "them", "their", "themselves"),
 }
-_KINDS = {"people": 35, "strangers": 10, "news": 30, "dialogue": 18, "things": 7}
-"""How often each kind of text is written. Strangers may be known only by their pronouns."""
+_KINDS = {"people": 32, "strangers": 8, "neutral": 12, "news": 26, "dialogue": 16, "things": 6}
+"""How often each kind of text is written. Strangers may be known only by their pronouns, and a
+neutral text is about someone who goes by "they".
+"""
 _MARKUP = re.compile(r'\{(\w)(?::([^}]*))?\}|\[(\w)("?) |(\])|([^{\[\]]+)')
 
 
@@ -75,6 +77,8 @@ class Story:
         )
         if style == "given":
             return Entity("person", gender, given, [given])
+        if gender == "p":
+            return Entity("person", gender, f"{given} {last}", [last, given])
         polite = self.random.choice(["Mr.", "Mr"] if gender == "m" else ["Ms.", "Mrs.", "Miss"])
         full = f"{given} {last}"
         if surname:
@@ -117,6 +121,8 @@ class Story:
             styles = ["full", "given"]
         elif kind == "strangers":
             genders, styles = random.choice(["mf", "fm"]), ["pronoun", "pronoun", "given"]
+        elif kind == "neutral":
+            genders, styles = "p" + genders[1], ["full", "given"]
         for role, gender in zip("PQ", genders, strict=True):
             self.roles[role] = self.person(gender, surname, random.choice(styles))
         if kind == "people" and not surname and genders[0] == genders[1] and self.chance(0.5):
@@ -229,7 +235,7 @@ class Story:
         for _ in range(count):
             if kind == "people" and self.chance(0.35):
                 self.swap("P", "Q")
-            elif kind != "people" and self.chance(0.15):
+            elif kind in ("news", "things") and self.chance(0.15):
                 self.swap(*("CD" if kind == "news" else "TS"))
             self.sentence(self.random.choice(PATTERNS[kind]))
 

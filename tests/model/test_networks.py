@@ -83,6 +83,14 @@ def test_an_inputs_tags_and_tree_come_back_and_decide_nothing(default):
     assert found.mentions == plain.mentions
 
 
+@pytest.mark.parametrize(
+    "text", ["Jordan Pike said they would not run again.", "Alex finished their thesis last week."]
+)
+def test_one_person_may_go_by_they(model, text):
+    name, *others = model(text).mentions
+    assert [own.cluster for own in others if own.text in ("they", "their")] == [name.cluster]
+
+
 def test_a_group_and_its_members_are_mentions(model):
     document = model("Greta and Milos rented a van. They drove north.")
     assert cluster(document, "They") == cluster(document, "Greta and Milos")
