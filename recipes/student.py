@@ -37,7 +37,7 @@ SHAPES = {
 _WORDS = 1600
 """In one step."""
 _RENAMED, _CROPPED = 0.3, 0.1
-_RATES = Rates(trunk=3e-3, heads=2e-3, table=6e-3, decay=0.03)
+RATES = Rates(trunk=3e-3, heads=2e-3, table=6e-3, decay=0.03)
 _CLOSING = Rates(trunk=4e-4, heads=5e-4, table=2e-3)
 
 
@@ -96,7 +96,7 @@ class Student:
         return neural.Network(design, arrays, self.trunk.lexicon)
 
     def trained(self, taught: Sequence[Lesson], epochs: int) -> neural.Network:
-        fit(self.network, self.plan(taught, epochs), _RATES, self.checkpoint)
+        fit(self.network, self.plan(taught, epochs), RATES, self.checkpoint)
         closed = self.checkpoint.with_stem(f"{self.checkpoint.stem}-closed")
         fit(self.network, self.closing_round(taught), _CLOSING, closed)
         return self.exported()

@@ -37,18 +37,26 @@ def running():
     """A real scheduler and two worker processes, as `--cluster local` starts them."""
     pytest.importorskip("distributed")
     with mtsp.cluster.connect("local", threads=2) as workers:
+        workers._client.wait_for_workers(2, timeout=60)
         yield workers._client
 
 
 @pytest.fixture
 def client(running):
-    """That cluster, once any killed worker is back. A test must leave nothing on it."""
-    running.wait_for_workers(2, timeout=60)
+    """That cluster. A test must leave nothing on it."""
     yield running
     deadline = time.monotonic() + 30
     while running.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)):
         assert time.monotonic() < deadline, "tasks were left on the cluster"
         time.sleep(0.05)
+
+
+@pytest.fixture
+def doomed():
+    """A cluster of its own for a test that kills a worker, which Dask does not always restart."""
+    with mtsp.cluster.connect("local", threads=2) as workers:
+        workers._client.wait_for_workers(2, timeout=60)
+        yield workers._client
 
 
 @pytest.fixture

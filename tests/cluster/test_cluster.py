@@ -105,12 +105,12 @@ def test_a_folder_that_workers_do_not_see_is_an_error(model, client, corpus, tmp
     assert not (tmp_path / "out").exists()
 
 
-def test_a_killed_worker_loses_and_duplicates_nothing(model, client, corpus, tmp_path):
+def test_a_killed_worker_loses_and_duplicates_nothing(model, doomed, corpus, tmp_path):
     def progress(totals):
         if totals.done == 2:
-            kill_a_worker(client)
+            kill_a_worker(doomed)
 
-    totals = mtsp.predict_files(model, corpus, tmp_path / "out", cluster=client, progress=progress)
+    totals = mtsp.predict_files(model, corpus, tmp_path / "out", cluster=doomed, progress=progress)
     assert (totals.done, totals.documents) == (12, 24)
     mtsp.predict_files(model, corpus, tmp_path / "local")
     assert contents(tmp_path / "out") == contents(tmp_path / "local")
@@ -118,7 +118,7 @@ def test_a_killed_worker_loses_and_duplicates_nothing(model, client, corpus, tmp
 
 @pytest.mark.parametrize("name", ["news.csv", "news.jsonl"])
 def test_one_large_file_is_shared_and_survives_a_killed_worker(
-    name, frozen_model, client, tmp_path, monkeypatch
+    name, frozen_model, doomed, tmp_path, monkeypatch
 ):
     texts = [document.text for document in mtsp.read(sample.TRAIN)] * 2
     table, file = pl.DataFrame({"text": texts}).with_row_index("page"), tmp_path / name
@@ -130,11 +130,11 @@ def test_one_large_file_is_shared_and_survives_a_killed_worker(
     def watched(workers, future):
         answered.append(reply(workers, future))
         if len(answered) == 8:
-            kill_a_worker(client)
+            kill_a_worker(doomed)
         return answered[-1]
 
     monkeypatch.setattr(Workers, "reply", watched)
-    assert mtsp.predict_files(frozen_model, file, tmp_path / "out", cluster=client).documents == 48
+    assert mtsp.predict_files(frozen_model, file, tmp_path / "out", cluster=doomed).documents == 48
     assert len(answered) > 12 and len({own.worker for own in answered}) > 1
     mtsp.predict_files(frozen_model, file, tmp_path / "local")
     assert contents(tmp_path / "out") == contents(tmp_path / "local")
@@ -181,14 +181,14 @@ def test_workers_search_with_the_replaced_scores_and_the_masks_of_a_batch(kb, cl
     assert [answers(shards(batch, range(len(batch)), *settings)) for batch in batches] == local
 
 
-def test_training_rebuilds_the_shard_of_a_killed_worker(kb, model, client):
+def test_training_rebuilds_the_shard_of_a_killed_worker(kb, model, doomed):
     killed = []
 
     def progress(step):
         if step.part == "joint" and step.done == 1:
-            killed.append(kill_a_worker(client))
+            killed.append(kill_a_worker(doomed))
 
-    assert trained(kb, cluster=client, progress=progress, threads=1).checksum == model.checksum
+    assert trained(kb, cluster=doomed, progress=progress, threads=1).checksum == model.checksum
     assert killed
 
 
@@ -214,8 +214,8 @@ def test_a_study_gives_the_local_scores(cli, kb, address, tmp_path):
     assert not (tmp_path / "far" / "checkpoints").exists()
 
 
-def test_a_placed_value_is_built_once_and_again_after_its_worker_is_lost(client):
-    workers = Workers(client)
+def test_a_placed_value_is_built_once_and_again_after_its_worker_is_lost(doomed):
+    workers = Workers(doomed)
     home = workers.threads()[0]
     counter = workers.place(count, workers.place(10), near=home)
 
@@ -223,7 +223,7 @@ def test_a_placed_value_is_built_once_and_again_after_its_worker_is_lost(client)
         return workers.reply(workers.submit(next, [counter], None, home)).value
 
     assert [ask(), ask(), ask()] == [10, 11, 12]
-    os.kill(client.run(os.getpid)[home], signal.SIGKILL)
+    os.kill(doomed.run(os.getpid)[home], signal.SIGKILL)
     assert ask() == 10
 
 
