@@ -36,7 +36,12 @@ def sides(preference):
 
 @pytest.fixture(scope="module")
 def learner(sample_kb):
-    config, kept = mtsp.Config().changed(SMALL | {"svm": {"c": 0.1}}), Checkpoints()
+    """Without the terms over whole entities, which a pruner does not see."""
+    groups = [group for group in mtsp.Config().features.groups if group != "wholes"]
+    config = (
+        mtsp.Config().changed(SMALL).changed({"svm": {"c": 0.1}, "features": {"groups": groups}})
+    )
+    kept = Checkpoints()
     compiled = compile_corpus(TRAIN, DEV, sample_kb, config, threads=1, checkpoints=kept)
     return Learner(compiled, config, 1, kept)
 
