@@ -13,7 +13,7 @@ PUBLISHED = "CorPipe 24 (published, on an earlier GUM; no speed given)", 74.4
 def conll(model: str | Path) -> float:
     """The score on GUM's test set that the model's card gives."""
     (scores,) = mtsp.load(model).info()["scores"].values()
-    return next(value for name, value in scores.items() if "conll" in name)
+    return next(value for name, value in scores.items() if "conll" in name.lower())
 
 
 def draw(points: dict[str, tuple[float, float]], path: Path) -> None:

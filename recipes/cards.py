@@ -26,6 +26,19 @@ _LIMITS = (
     "acting on it."
 )
 
+SCORES = {
+    "gum-test conll": "GUM test CoNLL without singletons",
+    "gum-test mentions": "GUM test mention F1",
+    "gum-test type": "GUM test types",
+    "gap gap": "GAP F1",
+    "meantime coref": "MEANTIME CoNLL",
+    "tne coref": "TNE CoNLL",
+    "names names": "web names",
+    "winobias pro": "WinoBias with the stereotype",
+    "winobias anti": "WinoBias against it",
+}
+"""The figures of `benchmarks/models.py` that a card gives, and its names for them."""
+
 CARDS = {
     "accurate": {"data": _LABELLED, "credit": _CREDIT, "licence": _LICENCE, "limits": _LIMITS},
     "default": {

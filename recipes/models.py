@@ -22,7 +22,7 @@ from mtsp.model.parameters import BUNDLED, LEXICON, Learned
 from mtsp.model.shipped import ACCURATE, NAMES
 from recipes import joining, linking, texts
 from recipes.augment import Names
-from recipes.cards import CARDS
+from recipes.cards import CARDS, SCORES
 from recipes.corpora import Corpora
 from recipes.curriculum import Curriculum
 from recipes.labelling import Labeller
@@ -35,7 +35,8 @@ SHAPE, EPOCHS = "large", 5
 
 def ship(name: str, learned: Learned, scores: dict[str, float], out: Path) -> None:
     """Writes the model with its card. The shipped ones share a lexicon, so it is left out."""
-    card = {**CARDS[name], "scores": {"from bare text": scores}}
+    named = {label: scores[key] for key, label in SCORES.items()}
+    card = {**CARDS[name], "scores": {"from bare text": named}}
     with TemporaryDirectory() as folder:
         Model(replace(learned, card=card)).save(saved := Path(folder, name))
         (out / name).mkdir(parents=True, exist_ok=True)

@@ -215,3 +215,9 @@ def test_an_installed_mtsp_needs_no_import():
     assert points.select(group="spacy_factories").names == {"mtsp"}
     script = "import spacy; spacy.blank('en').add_pipe('mtsp')"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_what_ships_is_named_as_elsewhere():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("mtsp", config={"model": "default", "kb": "wikipedia"})
+    assert [own.link for own in nlp("Angela Merkel resigned.")._.mtsp.mentions] == ["Angela_Merkel"]

@@ -22,6 +22,7 @@ from mtsp.document import Candidate, Document, Mention, Quotation
 from mtsp.document.phrases import Grammar, Kind
 from mtsp.errors import InputError, ModelError
 from mtsp.kb.store import located
+from mtsp.model.shipped import model_folder
 
 VERSION = upgrades.SPACY.version
 """Of the component's folder and of what it keeps in a `Doc`."""
@@ -51,7 +52,7 @@ class Component(Pipe):
         self.annotate_ents = annotate_ents
         self.threads = threads
         self._configured_kb = kb
-        paths = model, None if kb is None else located(kb)
+        paths = model and model_folder(model), None if kb is None else located(kb)
         self._paths = [None if path is None else Path(path).absolute() for path in paths]
         self._model: mtsp.Model | None = None
 
