@@ -1,4 +1,4 @@
-"""The figures of docs/prune-and-score.md and docs/pruning.md, as Markdown tables.
+"""The accuracy and the cost of Prune-and-Score and of pruning, as Markdown tables.
 
     python benchmarks/rankers.py CORPORA --kb KB [--only PART...]
 

@@ -1,4 +1,4 @@
-"""The manual's examples run, page by page, in a folder that has the files that they name.
+"""The manual's examples run, in a folder that has the files that they name, and its links hold.
 
 A comment after a `print` is what it must print. An example that needs what `ELSEWHERE` lists is
 only parsed, which still finds a wrong command, flag or syntax.
@@ -8,6 +8,7 @@ import ast
 import re
 import shlex
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,17 @@ def test_a_pages_examples_run(page, workspace, tmp_path, monkeypatch, capsys):
         elif language == "json" and '"mentions"' in text:
             Path("example.jsonl").write_text(text.replace("\n", " "), "utf-8")
             assert next(mtsp.read("example.jsonl")).mentions
+
+
+def anchors(page):
+    tokens = MarkdownIt().parse(page.read_text("utf-8"))
+    titles = [own.content for last, own in pairwise(tokens) if last.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

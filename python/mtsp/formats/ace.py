@@ -1,6 +1,13 @@
 """ACE 2005: `NAME.apf.xml` beside `NAME.sgm`, and the links of ACE-to-Wiki.
 
 Offsets count the characters of the `.sgm` file outside its tags, and include their end.
+
+That rule is from a description of ACE 2004. The passes `adj`, `fp1` and `fp2` repeat the same ids.
+A mention is its extent; `head` is the last token of ACE's head, `head_span` all of it, and
+`subtype` a label. Relations, events, values and times are not read.
+
+ACE-to-Wiki's first address for a head is the link, and an entry without an address is NIL. A
+mention without an entry, such as a pronoun, takes the commonest link of its entity.
 """
 
 import html

@@ -1,4 +1,8 @@
-"""The `jsonlines` of neural coreference tools, whose spans include their last token."""
+"""The `jsonlines` of neural coreference tools, whose spans include their last token.
+
+`doc_key`, `sentences`, `speakers`, `clusters` and `ner` are read and written. `predicted_clusters`
+comes before `clusters`. Subwords are joined by `subtoken_map` and `sentence_map`.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby

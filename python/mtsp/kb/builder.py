@@ -1,4 +1,15 @@
-"""Builds a knowledge base from folders, tables and dumps."""
+"""Builds a knowledge base from folders, tables and dumps.
+
+Of Wikipedia it reads redirects, anchor counts, bold names in the first paragraph, disambiguation
+pages, the first sentence, infobox types, categories, outgoing links and official websites. Of
+Wikidata it reads labels, aliases, descriptions, classes (P31), their parents (P279) and websites
+(P856). Where Wikidata is the only source, the number of sitelinks stands in for link counts. A
+class that a partial dump lacks keeps its Q number as its name.
+
+A dump in parts can be given as a folder, without its index files. Pages are sorted on disk, beside
+the output, and a killed build leaves a `.NAME.*.partial` folder there, which can be deleted. A JSON
+array, and parquet that is compressed or piped, are held in memory while they are read.
+"""
 
 import glob
 import os

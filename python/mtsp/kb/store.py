@@ -95,7 +95,11 @@ class KnowledgeBase:
         return self.core.dimensions
 
     def lookup(self, query: str, limit: int | None = None) -> list[_core.Candidate]:
-        """What the name `query` can mean, best first. Case, accents and punctuation are ignored."""
+        """What the name `query` can mean, best first. Case, accents and punctuation are ignored.
+
+        A candidate's score is its anchor count, plus 5 if the query is its name, or 1 if it is
+        that name without the qualifier.
+        """
         if limit is not None and limit < 0:
             raise ConfigError(f"the limit is {limit}", fix="Give 0 or more.")
         most = sys.maxsize if limit is None else min(limit, sys.maxsize)

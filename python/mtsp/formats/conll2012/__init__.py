@@ -2,6 +2,11 @@
 
 `extra["conll2012"]` keeps the `#begin document` line as `begin` and the lines as `rows`, without
 their coreference, so that a prediction is written line for line as the official scorer needs it.
+
+The columns of OntoNotes, LitBank, Democrat and OntoGUM are read. Other documents are written with
+OntoNotes' twelve. Each part is a document: `NAME`, then `NAME_1`. Head rules turn parses into
+unlabelled dependencies and mention heads. A named entity types the mention with its span, or is
+kept under `named_entities`.
 """
 
 from mtsp.formats.conll2012.reader import read

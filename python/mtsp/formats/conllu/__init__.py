@@ -7,6 +7,10 @@ What a document has no field for is kept in `extra["conllu"]`, so that it can be
 - `rows`: `[token, line]` for each multiword token and empty node, which stands before `token`.
 - `fields`: the `global.Entity` declaration.
 - `anchors`: `[token, entity id, start, end]`, the mention that a reference to an entity means.
+
+GUM's field `link` is the label `link_type`. Multiword tokens, empty nodes and discontinuous
+mentions are read. In the output, `Bridge`, `SplitAnte` and `# meta::salientEntities` follow the new
+clusters, or are dropped with a warning.
 """
 
 from mtsp.formats.conllu.reader import read
