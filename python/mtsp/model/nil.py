@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
+from typing import NamedTuple
 
 from mtsp.document import Document, Mention
 from mtsp.document.entities import chains, entity_of
@@ -22,6 +23,48 @@ class _Cluster:
     """The fullest name so far."""
     neighbours: frozenset[str]
     """The main names of the last document that mentioned it."""
+
+
+class Cast(NamedTuple):
+    """All that the sieves need of a document. Another process can work it out."""
+
+    names: list[Name | None]
+    """That of each chain without a link."""
+    neighbours: frozenset[str]
+    """The document's main names and links."""
+    apart: bool
+    """Whether its chains are known to be different entities."""
+
+
+def cast_of(document: Document) -> tuple[Cast, list[list[Mention]]]:
+    """Set `entity` in the linked chains, and return the others with their description."""
+    # The head of a span that was not detected is annotation: it stays, and decides nothing.
+    declared = [
+        (mention, mention.head)
+        for mention in document.mentions
+        if mention.head is not None and "mention" not in mention.confidence
+    ]
+    for mention, _ in declared:
+        mention.head = None
+    for mention in document.mentions:
+        mention.entity = None
+    grammar = Grammar(document)
+    found = [_describe(grammar, chain) for chain in chains(document)]
+    for mention, head in declared:
+        mention.head = head
+
+    main = [(-len(chain), link, name) for chain, link, name in found if name is not None]
+    main.sort(key=itemgetter(0))
+    neighbours = frozenset(link or " ".join(name.core) for _, link, name in main[:_NEIGHBOURS])
+    names, unlinked = [], []
+    for chain, link, name in found:
+        if link is None:
+            names.append(name)
+            unlinked.append(chain)
+        else:
+            for mention in chain:
+                mention.entity = mention.link or link
+    return Cast(names, neighbours, COREF in document.tasks), unlinked
 
 
 class NilClusterer:
@@ -45,39 +88,23 @@ class NilClusterer:
 
     def assign(self, document: Document) -> Document:
         """Set `entity` on each of the document's mentions, and return the document."""
-        # The head of a span that was not detected is annotation: it stays, and decides nothing.
-        declared = [
-            (mention, mention.head)
-            for mention in document.mentions
-            if mention.head is not None and "mention" not in mention.confidence
-        ]
-        for mention, _ in declared:
-            mention.head = None
-        self._assign(document)
-        for mention, head in declared:
-            mention.head = head
+        cast, unlinked = cast_of(document)
+        for chain, id in zip(unlinked, self.ids(cast), strict=True):
+            for mention in chain:
+                mention.entity = id
         return document
 
-    def _assign(self, document: Document) -> None:
-        for mention in document.mentions:
-            mention.entity = None
-        grammar = Grammar(document)
-        found = [_describe(grammar, chain) for chain in chains(document)]
-        main = [(-len(chain), link, name) for chain, link, name in found if name is not None]
-        main.sort(key=itemgetter(0))
-        neighbours = frozenset(link or " ".join(name.core) for _, link, name in main[:_NEIGHBOURS])
-        taken: set[str] = set()
-        for chain, link, name in found:
-            if link is not None:
-                chosen = link
-            elif name is None:
-                chosen = self._new_id()
+    def ids(self, cast: Cast) -> list[str]:
+        """The id of each unlinked chain of the next document."""
+        ids, taken = [], set[str]()
+        for name in cast.names:
+            if name is None:
+                ids.append(self._new_id())
             else:
-                chosen = self._place(name, neighbours, taken)
-                if COREF in document.tasks:
-                    taken.add(chosen)
-            for mention in chain:
-                mention.entity = mention.link or chosen
+                ids.append(self._place(name, cast.neighbours, taken))
+                if cast.apart:
+                    taken.add(ids[-1])
+        return ids
 
     def _new_id(self) -> str:
         self._count += 1
