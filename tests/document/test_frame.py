@@ -1,6 +1,9 @@
 import subprocess
 import sys
 
+import polars as pl
+
+import mtsp
 from bracketed import annotated
 from mtsp.document.frame import SCHEMA, frame
 from mtsp.document.text import from_text
@@ -52,3 +55,18 @@ def test_only_the_frame_imports_polars():
         "d.to_html(); assert not {'polars', 'spacy'} & set(sys.modules)\n"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_prediction_with_links_has_their_addresses_whatever_it_links(tmp_path):
+    model = mtsp.load(kb="wikipedia")
+    news = pl.DataFrame({"text": ["She left London.", "It rained.", ""], "url": list("abc")})
+    found = model.predict_frame(news)
+    assert found.columns == [*SCHEMA, "link_wikidata", "link_url", "url"]
+    assert found.drop_nulls("link_url").select("text", *found.columns[-3:]).rows() == [
+        ("London", "Q84", "https://en.wikipedia.org/wiki/London", "a")
+    ]
+    for text in news["text"]:
+        mtsp.write(document := model(text), tmp_path / "out.parquet")
+        assert pl.read_parquet(tmp_path / "out.parquet").equals(document.to_polars())
+        assert document.to_polars().columns == found.columns[:-1]
+    assert mtsp.load()("She left London.").to_polars().schema == SCHEMA

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
-from typing import IO
+from typing import IO, NamedTuple
 
 import polars as pl
 
 from mtsp.document import Document
-from mtsp.document.frame import SCHEMA, with_carried
+from mtsp.document.frame import SCHEMA, Rows, with_carried
 from mtsp.formats.losses import LAYERS, Losses, unheld
 
 _BATCH_TOKENS = 100_000
@@ -23,13 +23,30 @@ _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r\n])"
 _NEGATIVE = r"^-[0-9]+([.,][0-9]+)*$"
 
 
-def _batches(documents: Iterable[Document], losses: Losses) -> Iterator[list[Document]]:
-    batch: list[Document] = []
+class Tabulated(NamedTuple):
+    """A document as the writers here need it. They take these in place of documents."""
+
+    rows: Rows
+    tokens: int
+    lost: list[str]
+
+    @classmethod
+    def of(cls, document: Document) -> "Tabulated":
+        lost = [own for own in unheld(document, _HELD) if own in _OF_MENTIONS]
+        return cls(Rows.of(document), len(document.words), lost)
+
+
+Documents = Iterable[Document | Tabulated]
+
+
+def _batches(documents: Documents, losses: Losses) -> Iterator[list[Rows]]:
+    batch: list[Rows] = []
     size = 0
     for document in documents:
-        losses.update(lost for lost in unheld(document, _HELD) if lost in _OF_MENTIONS)
-        batch.append(document)
-        size += len(document.words) + 1
+        own = document if isinstance(document, Tabulated) else Tabulated.of(document)
+        losses.update(own.lost)
+        batch.append(own.rows)
+        size += own.tokens + 1
         if size >= _BATCH_TOKENS:
             yield batch
             batch, size = [], 0
@@ -37,7 +54,7 @@ def _batches(documents: Iterable[Document], losses: Losses) -> Iterator[list[Doc
 
 
 @contextmanager
-def _spooled(documents: Iterable[Document], losses: Losses) -> Iterator[list[pl.LazyFrame]]:
+def _spooled(documents: Documents, losses: Losses) -> Iterator[list[pl.LazyFrame]]:
     """The rows, batch by batch, on disk: the columns are known only after the last document."""
     with TemporaryDirectory(prefix="mtsp-") as folder:
         parts, columns = [], pl.DataFrame()
@@ -56,7 +73,7 @@ def _spooled(documents: Iterable[Document], losses: Losses) -> Iterator[list[pl.
         ]
 
 
-def write_parquet(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
+def write_parquet(documents: Documents, file: IO[bytes], losses: Losses) -> None:
     with _spooled(documents, losses) as parts, TemporaryDirectory(prefix="mtsp-") as folder:
         # By way of a path, so that a failure to write `file` is Python's own `OSError`.
         pl.concat(parts).sink_parquet(path := Path(folder) / "mentions.parquet")
@@ -79,7 +96,7 @@ def inert(rows: pl.DataFrame, prose: Container[str]) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def write_csv(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
+def write_csv(documents: Documents, file: IO[bytes], losses: Losses) -> None:
     with _spooled(documents, losses) as parts:
         for number, part in enumerate(parts):
             rows = inert(part.collect(), SCHEMA)
