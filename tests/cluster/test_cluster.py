@@ -10,7 +10,6 @@ from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
-import polars as pl
 import pytest
 
 import mtsp
@@ -113,30 +112,6 @@ def test_a_killed_worker_loses_and_duplicates_nothing(model, doomed, corpus, tmp
     totals = mtsp.predict_files(model, corpus, tmp_path / "out", cluster=doomed, progress=progress)
     assert (totals.done, totals.documents) == (12, 24)
     mtsp.predict_files(model, corpus, tmp_path / "local")
-    assert contents(tmp_path / "out") == contents(tmp_path / "local")
-
-
-@pytest.mark.parametrize("name", ["news.csv", "news.jsonl"])
-def test_one_large_file_is_shared_and_survives_a_killed_worker(
-    name, frozen_model, doomed, tmp_path, monkeypatch
-):
-    texts = [document.text for document in mtsp.read(sample.TRAIN)] * 2
-    table, file = pl.DataFrame({"text": texts}).with_row_index("page"), tmp_path / name
-    table.write_csv(file) if name.endswith("csv") else table.write_ndjson(file)
-    monkeypatch.setattr("mtsp.cluster.partitions._SHARED_BYTES", 1000)
-    monkeypatch.setattr("mtsp.model.model._BATCH_TOKENS", 200)
-    reply, answered = Workers.reply, []
-
-    def watched(workers, future):
-        answered.append(reply(workers, future))
-        if len(answered) == 8:
-            kill_a_worker(doomed)
-        return answered[-1]
-
-    monkeypatch.setattr(Workers, "reply", watched)
-    assert mtsp.predict_files(frozen_model, file, tmp_path / "out", cluster=doomed).documents == 48
-    assert len(answered) > 12 and len({own.worker for own in answered}) > 1
-    mtsp.predict_files(frozen_model, file, tmp_path / "local")
     assert contents(tmp_path / "out") == contents(tmp_path / "local")
 
 

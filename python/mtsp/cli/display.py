@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stderr
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar, cast
 
 from mtsp.cli.streams import Stream
 from mtsp.document import Document
@@ -12,6 +12,10 @@ from mtsp.learn.progress import Progress, Step
 
 if TYPE_CHECKING:
     import rich.progress
+
+    from mtsp.cluster.drafts import Draft
+
+Counted = TypeVar("Counted", Document, "Draft")
 
 
 @contextmanager
@@ -59,14 +63,14 @@ def training_progress() -> Iterator[Progress]:
         yield show
 
 
-def counted(documents: Iterable[Document]) -> Iterator[Document]:
-    """The same documents, while a bar counts them."""
+def counted(documents: Iterable[Counted]) -> Iterator[Counted]:
+    """The same documents, or a cluster's drafts of them, while a bar counts them."""
     if not sys.stderr.isatty():
         yield from documents
         return
     with _bars() as bars:
         task, tokens = bars.add_task("starting", total=None), 0
         for count, document in enumerate(documents, 1):
-            tokens += len(document.words)
+            tokens += len(document.words) if isinstance(document, Document) else document.tokens
             bars.update(task, description=f"{count:,} documents, {tokens:,} tokens")
             yield document

@@ -80,10 +80,12 @@ def predict(
             file=sys.stderr,
         )
         return
-    if cluster is None:
-        predictions = loaded.predict(inputs.read(sources), **options)
-    else:
-        predictions = stream.predict(loaded, inputs.read(sources), cluster, **options)
+    if cluster is not None:
+        options["reading"] = inputs.options | {"on_error": inputs.on_error}
+        options["watch"] = iter if out == "-" else counted
+        stream.predict_file(loaded, sources, out, cluster, format=to, **options)
+        return
+    predictions = loaded.predict(inputs.read(sources), **options)
     formats.write(predictions if out == "-" else counted(predictions), out, format=to)
 
 

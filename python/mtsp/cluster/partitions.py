@@ -6,23 +6,22 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mtsp import formats
 from mtsp.atomic import StrPath, checksum
-from mtsp.cluster import stream
+from mtsp.cluster import drafts
 from mtsp.cluster.connection import Cluster, connect
 from mtsp.cluster.ledger import Ledger, Receipt
+from mtsp.cluster.sharing import Sharing
 from mtsp.cluster.tasks import release
 from mtsp.cluster.workers import Workers
-from mtsp.document import Document
 from mtsp.errors import InputError, OutputError
 from mtsp.formats import registry
 from mtsp.formats.files import RUN, UNFINISHED, File, expand
-from mtsp.formats.reading import check_options, read_files, report_ignored
+from mtsp.formats.reading import Parse, check_options, read_files, report_ignored, results
 from mtsp.formats.source import Companions, split_name
 from mtsp.model.model import Model
 from mtsp.textio import COMPRESSED_SUFFIXES, STDIN
@@ -30,6 +29,8 @@ from mtsp.textio import COMPRESSED_SUFFIXES, STDIN
 _NAME_BYTES = 150
 _SHARED_BYTES = 100_000
 """A smaller file is not worth sharing among workers."""
+_SHARING_GAIN = 6
+"""About the most workers that one process can keep supplied with a file's records."""
 
 
 class Totals(NamedTuple):
@@ -132,7 +133,7 @@ def _complete(
 ) -> tuple[_Partition, Receipt, bool]:
     """Write a partition, unless it is up to date; the last value says that it was.
 
-    With `workers`, they analyse the documents, and this process only reads and writes.
+    With `workers`, they share the file, and this process only cuts it and joins their results.
     """
     (file, name, tag), ledger = partition, job.ledger
     key = _digest(ledger.run, file, tag)
@@ -145,24 +146,28 @@ def _complete(
     reading, errors, ignored, sizes = dict(job.reading), list[InputError](), list[str](), []
     companions = Companions(reading.pop("texts", None), reading.pop("links", None))
     on_error = errors.append if job.skips else None
-    documents = read_files([file], companions, ignored, on_error=on_error, **reading)
 
     if (prefix := job.options.get("nil_prefix", "NIL")) is not None:
         prefix += f"{tag}-"
     options: dict[str, Any] = job.options | {"threads": job.threads, "nil_prefix": prefix}
+    parse: Parse[Any] = Sharing(workers, job.model, options, job.format) if workers else results
+    read = read_files(parse, [file], companions, ignored, on_error=on_error, **reading)
 
-    def predicted(first: Document) -> Iterator[Document]:
-        shared = workers and partial(stream.predict, job.model, cluster=workers)
-        for document in (shared or job.model.predict)(chain([first], documents), **options):
-            sizes.append(len(document.words))
-            yield document
+    def counted(predictions: Iterable[Any]) -> Iterator[Any]:
+        for own in predictions:
+            sizes.append(own.tokens if workers else len(own.words))
+            yield own
         ledger.check()  # A task can outlive its run, and must not overwrite a later run's work.
 
     ledger.start(name)
-    output = None
-    if (first := next(documents, None)) is not None:
-        formats.write(predicted(first), ledger.folder / name, format=job.format)
-        output = checksum(ledger.folder / name)
+    output, path = None, ledger.folder / name
+    if (first := next(read, None)) is not None:
+        if workers:
+            drafts.write(counted(chain([first], read)), path, job.format, prefix)
+        else:
+            predictions = job.model.predict(chain([first], read), **options)
+            formats.write(counted(predictions), path, format=job.format)
+        output = checksum(path)
     inputs = {str(path): checksum(path) for path in companions.paths} | inputs
     skipped = [str(error) for error in errors]
     receipt = Receipt(key, inputs, output, len(sizes), sum(sizes), skipped, bool(ignored))
@@ -173,9 +178,10 @@ def _complete(
 def _spread(
     job: _Job, partitions: Sequence[_Partition], workers: Workers
 ) -> Iterator[tuple[_Partition, Receipt, bool]]:
-    """A worker for each file, and all of them for one that outweighs the others together."""
+    """A worker for each file, and all of them for one that is far over a worker's share."""
     sizes = {own: Path(own.file.path).stat().st_size for own in partitions}
-    most = max(sum(sizes.values()) // 2, _SHARED_BYTES)
+    share = sum(sizes.values()) / min(max(len(workers.threads()), 2), _SHARING_GAIN)
+    most = max(1.5 * share, _SHARED_BYTES)
     small = [own for own in partitions if sizes[own] <= most]
     yield from workers.map(_complete, small, job, ordered=False) if small else ()
     yield from (_complete(job, own, workers) for own in partitions if sizes[own] > most)
@@ -219,14 +225,14 @@ def predict_files(
 
     totals, ignored = Totals(len(partitions)), []
     with ExitStack() as stack:
-        results: Iterator[tuple[_Partition, Receipt, bool]]
+        finished: Iterator[tuple[_Partition, Receipt, bool]]
         if cluster is None:
-            results = (_complete(job, partition) for partition in partitions)
+            finished = (_complete(job, partition) for partition in partitions)
         else:
             workers = stack.enter_context(connect(cluster, threads))
-            results = _spread(job, partitions, workers)
+            finished = _spread(job, partitions, workers)
         ledger.begin([partition.name for partition in partitions])
-        for (file, _, _), receipt, reused in results:
+        for (file, _, _), receipt, reused in finished:
             if shared := paths.intersection(receipt.inputs) - {str(file.path)}:
                 raise InputError(
                     f"needs {min(shared)}, which is also an input and would be analysed twice",

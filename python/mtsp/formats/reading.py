@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
 from mtsp import guard
 from mtsp.document import Document
@@ -16,11 +17,21 @@ from mtsp.formats.ids import SeenIds
 from mtsp.formats.nil_ids import NilIds
 from mtsp.formats.recognise import recognise
 from mtsp.formats.rows.table import HeaderError
-from mtsp.formats.source import Companions, Limits, Source, shown
+from mtsp.formats.source import Companions, Limits, Pending, Source, failing, shown
 from mtsp.textio import StrPath
 
 # In a folder, a file in no format of annotations is a document only under one of these names.
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".vtt", ".srt")
+
+
+class _Identified(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+Read = TypeVar("Read", bound=_Identified)
+Parse = Callable[[Source, str | None], Iterator[tuple[int, Read | InputError]]]
+"""Like `results`, which is the usual one."""
 
 
 def read(
@@ -45,14 +56,38 @@ def read(
     `on_file` is called with the name and the format of each file that has been read.
     `text_column` and `id_column` name a table's columns, or the keys of JSON Lines.
     """
-    check_options(format, texts)
+    return read_through(
+        results,
+        sources,
+        format=format,
+        encoding=encoding,
+        limits=limits,
+        texts=texts,
+        links=links,
+        on_error=on_error,
+        on_file=on_file,
+        unique_ids=unique_ids,
+        text_column=text_column,
+        id_column=id_column,
+    )
+
+
+def read_through(
+    parse: Parse[Read],
+    sources: StrPath | Iterable[StrPath],
+    *,
+    texts: StrPath | None = None,
+    links: StrPath | None = None,
+    **options: Any,
+) -> Iterator[Read]:
+    """`read`, where `parse` says what becomes of each file's records."""
+    check_options(options.get("format"), texts)
     files, found = expand([sources] if isinstance(sources, str | os.PathLike) else list(sources))
     for file in files:
         guard.note(file.path)
     companions, ignored = Companions(texts, links or found), list[str]()
-    options = format, encoding, limits, on_error, on_file, unique_ids
-    yield from read_files(files, companions, ignored, *options, text_column, id_column)
-    report_ignored(ignored, len(files), on_error)
+    yield from read_files(parse, files, companions, ignored, **options)
+    report_ignored(ignored, len(files), options.get("on_error"))
 
 
 def check_options(format: str | None, texts: StrPath | None) -> None:
@@ -68,6 +103,7 @@ def _raise(error: InputError) -> None:
 
 
 def read_files(
+    parse: Parse[Read],
     files: Sequence[File],
     companions: Companions,
     ignored: list[str],
@@ -79,7 +115,7 @@ def read_files(
     unique_ids: bool = True,
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
-) -> Iterator[Document]:
+) -> Iterator[Read]:
     """`read`, for files that `expand` found. Those in no known format are added to `ignored`."""
     seen, columns = SeenIds(), Columns.of(text_column, id_column)
     report, limits, nils = on_error or _raise, limits or Limits(), NilIds()
@@ -94,7 +130,7 @@ def read_files(
             if format is None and is_foreign(file, source):
                 ignored.append(source.name)
                 continue
-            for line, result in results(source, format):
+            for line, result in parse(source, format):
                 if isinstance(result, HeaderError) and file.id and format is None:
                     # A table that merely lies in a folder need not be one of documents.
                     source.warn(None, result.cause)
@@ -108,7 +144,9 @@ def read_files(
                 else:
                     if unique_ids:
                         seen.add(result.id, (source.name, line))
-                    yield nils.apart(result, source) if len(files) > 1 else result
+                    if len(files) > 1 and isinstance(result, Document):
+                        nils.apart(result, source)
+                    yield result
                     # The reading may have begun before the writing did.
                     guard.note(file.path)
             if on_file and source.format:
@@ -148,17 +186,30 @@ def _with_hint(error: InputError, source: Source, format: str | None) -> InputEr
     return error
 
 
-def results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
-    """Each document or its error, with its line. An error that ends the file has line 0."""
+def pending(source: Source, format: str | None) -> Iterator[Pending]:
+    """Each record of a file, not yet parsed. An error that ends the file has line 0."""
     try:
         source.format = format or recognise(source)
         line = 0
         for line, parse in registry.reader(source.format)(source):
-            try:
-                yield line, parse()
-            except InputError as error:
-                yield line, _with_hint(error, source, format)
+            yield line, parse
         if not line:
             source.warn(None, "holds no documents")
     except InputError as error:
-        yield 0, _with_hint(error, source, format)
+        yield 0, failing(error)
+
+
+def parsed(
+    parse: Callable[[], Document], source: Source, format: str | None
+) -> Document | InputError:
+    """The document of a record from `pending`, or its error."""
+    try:
+        return parse()
+    except InputError as error:
+        return _with_hint(error, source, format)
+
+
+def results(source: Source, format: str | None) -> Iterator[tuple[int, Document | InputError]]:
+    """Each document or its error, with its line."""
+    for line, parse in pending(source, format):
+        yield line, parsed(parse, source, format)

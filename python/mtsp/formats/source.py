@@ -142,6 +142,12 @@ class Source:
         self.format = ""
         """The name of the format, once that is known."""
         self._warned: set[str] = set()
+        self.deferred: list[tuple[int | None, str]] | None = None
+        """In a pickled copy, the warnings, which are for the original to give."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy cannot read the file, but it can parse the records that were read."""
+        return vars(self) | {"_blocks": None, "_seen": [], "companions": None, "deferred": []}
 
     @property
     def is_file(self) -> bool:
@@ -239,7 +245,9 @@ class Source:
 
     def warn(self, line: int | None, cause: str) -> None:
         """Warn, once a file for each cause."""
-        if cause not in self._warned:
+        if self.deferred is not None:
+            self.deferred.append((line, cause))
+        elif cause not in self._warned:
             self._warned.add(cause)
             place = f"{self.name}:{line}" if line else self.name
             warnings.warn(f"{place}: {cause}", MtspWarning, stacklevel=2)
