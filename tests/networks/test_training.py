@@ -42,7 +42,7 @@ LESSONS = [lesson(headed(document), COMPLETE, LABELS) for document in TRAIN]
 
 def untrained():
     torch.manual_seed(0)
-    trunk = Recurrent(_core.Lexicon(bundled_lexicon()), 32, 24, 2, dropout=0.05)
+    trunk = Recurrent(_core.Lexicon(bundled_lexicon()), 32, 16, 2, dropout=0.05)
     return Network(trunk, Heads(trunk.width, SIZES, LABELS, dropout=0.05))
 
 

@@ -5,14 +5,14 @@
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod x86 {
     pub fn has_avx512() -> bool {
-        is_x86_feature_detected!("avx512f") && has_avx2()
+        is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") && has_avx2()
     }
 
     pub fn has_avx2() -> bool {
         is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
     }
 
-    #[target_feature(enable = "avx512f,avx2,fma")]
+    #[target_feature(enable = "avx512f,avx512bw,avx2,fma")]
     pub fn avx512<T>(work: impl FnOnce() -> T) -> T {
         work()
     }

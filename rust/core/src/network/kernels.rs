@@ -1,5 +1,6 @@
 //! Products of 8-bit rows with a panel of weights, for each instruction set. They are sums of
-//! integers, so every kernel gives the same answer.
+//! integers, so every kernel gives the same answer. A [`Row`] is scaled so that the products of two
+//! neighbours fit sixteen bits, which spares processors without VNNI half of their work.
 
 use super::matrix::Row;
 
@@ -22,6 +23,8 @@ enum Set {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Vnni,
     #[cfg(target_arch = "aarch64")]
     Neon,
 }
@@ -42,9 +45,11 @@ impl Kernel {
         let mut sets = vec![Set::Portable];
         #[cfg(target_arch = "x86_64")]
         {
-            let has_vnni = is_x86_feature_detected!("avx512vnni") && crate::simd::x86::has_avx512();
-            sets.extend(crate::simd::x86::has_avx2().then_some(Set::Avx2));
-            sets.extend(has_vnni.then_some(Set::Avx512));
+            use crate::simd::x86::{has_avx2, has_avx512};
+            sets.extend(has_avx2().then_some(Set::Avx2));
+            sets.extend(has_avx512().then_some(Set::Avx512));
+            let has_vnni = has_avx512() && is_x86_feature_detected!("avx512vnni");
+            sets.extend(has_vnni.then_some(Set::Vnni));
         }
         #[cfg(target_arch = "aarch64")]
         sets.extend(std::arch::is_aarch64_feature_detected!("neon").then_some(Set::Neon));
@@ -66,6 +71,9 @@ impl Kernel {
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Set::Avx512 => unsafe { x86::add_avx512(panel, rows, sums, stride) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Set::Vnni => unsafe { x86::add_vnni(panel, rows, sums, stride) },
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
             Set::Neon => unsafe { arm::add_neon(panel, rows, sums, stride) },
@@ -125,58 +133,61 @@ mod x86 {
 
     use super::{Group, PANEL, Panel, Row, blocks, cut};
 
-    #[target_feature(enable = "avx512f,avx512vnni")]
-    #[inline]
-    fn avx512<const N: usize>(groups: &[Group], rows: &[Row; N]) -> [[i32; PANEL]; N] {
-        let (values, mut sums) = (cut(rows, groups.len()), [[_mm512_setzero_si512(); 2]; N]);
-        for row in 0..N {
-            sums[row] = [_mm512_set1_epi32(-128 * rows[row].sum); 2];
-        }
-        for (at, group) in groups.iter().enumerate() {
-            let weights: [__m512i; 2] = cast(group.0);
-            for row in 0..N {
-                let four = _mm512_set1_epi32(cast(values[row][at]));
-                for half in 0..2 {
-                    sums[row][half] = _mm512_dpbusd_epi32(sums[row][half], weights[half], four);
+    /// A kernel whose panel is `$parts` registers, and which takes `$rows` rows at a time. `$add`
+    /// adds to each lane of `sums` the four products of unsigned `weights` and signed `values`.
+    macro_rules! kernel {
+        ($name:ident, $features:literal, [$register:ty; $parts:literal], $splat:ident,
+         [$($rows:literal),*], |$sums:ident, $weights:ident, $values:ident| $add:expr) => {
+            #[target_feature(enable = $features)]
+            pub fn $name(panel: Panel, rows: &[Row], sums: &mut [f32], stride: usize) -> Option<()> {
+                #[target_feature(enable = $features)]
+                #[inline]
+                fn products<const N: usize>(groups: &[Group], rows: &[Row; N]) -> [[i32; PANEL]; N] {
+                    let (values, mut sums) = (cut(rows, groups.len()), [[$splat(0); $parts]; N]);
+                    for row in 0..N {
+                        sums[row] = [$splat(-128 * rows[row].sum); $parts];
+                    }
+                    for at in 0..groups.len() {
+                        let weights: [$register; $parts] = cast(groups[at].0);
+                        for row in 0..N {
+                            let $values = $splat(cast(values[row][at]));
+                            for part in 0..$parts {
+                                let ($sums, $weights) = (sums[row][part], weights[part]);
+                                sums[row][part] = $add;
+                            }
+                        }
+                    }
+                    sums.map(cast)
                 }
+                $(let (rows, sums) = blocks::<$rows>(panel, rows, sums, stride, |a, b| products(a, b))?;)*
+                blocks::<1>(panel, rows, sums, stride, |a, b| products(a, b)).map(drop)
             }
+        };
+    }
+
+    kernel!(
+        add_vnni,
+        "avx512f,avx512vnni",
+        [__m512i; 2],
+        _mm512_set1_epi32,
+        [8, 4, 2],
+        |sums, weights, values| _mm512_dpbusd_epi32(sums, weights, values)
+    );
+    kernel!(
+        add_avx512,
+        "avx512f,avx512bw",
+        [__m512i; 2],
+        _mm512_set1_epi32,
+        [8, 4, 2],
+        |sums, weights, values| {
+            let pairs = _mm512_maddubs_epi16(weights, values);
+            _mm512_add_epi32(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)))
         }
-        sums.map(cast)
-    }
-
-    #[target_feature(enable = "avx512f,avx512vnni")]
-    pub fn add_avx512(panel: Panel, rows: &[Row], sums: &mut [f32], stride: usize) -> Option<()> {
-        let (rows, sums) = blocks::<8>(panel, rows, sums, stride, |a, b| avx512(a, b))?;
-        let (rows, sums) = blocks::<4>(panel, rows, sums, stride, |a, b| avx512(a, b))?;
-        let (rows, sums) = blocks::<2>(panel, rows, sums, stride, |a, b| avx512(a, b))?;
-        blocks::<1>(panel, rows, sums, stride, |a, b| avx512(a, b)).map(drop)
-    }
-
-    /// With the weight's sign moved to the value, two products cannot saturate sixteen bits.
-    #[target_feature(enable = "avx2")]
-    #[inline]
-    fn avx2<const N: usize>(groups: &[Group], rows: &[Row; N]) -> [[i32; PANEL]; N] {
-        let (values, mut sums) = (cut(rows, groups.len()), [[_mm256_setzero_si256(); 4]; N]);
-        let (offset, ones) = (_mm256_set1_epi8(i8::MIN), _mm256_set1_epi16(1));
-        for (at, group) in groups.iter().enumerate() {
-            for (part, weights) in cast::<_, [__m256i; 4]>(group.0).into_iter().enumerate() {
-                let signed = _mm256_xor_si256(weights, offset);
-                let sizes = _mm256_abs_epi8(signed);
-                for row in 0..N {
-                    let four = _mm256_sign_epi8(_mm256_set1_epi32(cast(values[row][at])), signed);
-                    let products = _mm256_madd_epi16(_mm256_maddubs_epi16(sizes, four), ones);
-                    sums[row][part] = _mm256_add_epi32(sums[row][part], products);
-                }
-            }
-        }
-        sums.map(cast)
-    }
-
-    #[target_feature(enable = "avx2")]
-    pub fn add_avx2(panel: Panel, rows: &[Row], sums: &mut [f32], stride: usize) -> Option<()> {
-        let (rows, sums) = blocks::<2>(panel, rows, sums, stride, |a, b| avx2(a, b))?;
-        blocks::<1>(panel, rows, sums, stride, |a, b| avx2(a, b)).map(drop)
-    }
+    );
+    kernel!(add_avx2, "avx2", [__m256i; 4], _mm256_set1_epi32, [2], |sums, weights, values| {
+        let pairs = _mm256_maddubs_epi16(weights, values);
+        _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+    });
 }
 
 #[cfg(target_arch = "aarch64")]

@@ -73,6 +73,7 @@ impl Linear {
 
 #[cfg(test)]
 mod tests {
+    use super::super::matrix::Quantised;
     use super::*;
     use crate::hash::Random;
 
@@ -83,17 +84,23 @@ mod tests {
             // Half of the values are extreme, where a sum could saturate.
             let mut level = || [-127, 127, random.below(255) as i32 - 127, 5][random.below(4)];
             let values: Vec<i8> = (0..outputs * inputs).map(|_| level() as i8).collect();
-            let mut rows: Vec<f32> = (0..count * inputs).map(|_| level() as f32).collect();
-            rows.chunks_mut(inputs).for_each(|row| row[0] = 127.0);
+            let rows: Vec<f32> = (0..count * inputs).map(|_| level() as f32).collect();
             let weights = Table { values, steps: vec![1.0; outputs], width: inputs };
-            let rows = Matrix::new(rows, inputs);
+            let quantised = Quantised::of(&rows, inputs);
+            for (row, given) in quantised.rows().iter().zip(rows.chunks(inputs)) {
+                let pairs = row.values.as_flattened().iter().zip(given);
+                let errors = pairs.map(|(&level, given)| f32::from(level) - given / row.step);
+                assert!(errors.map(f32::abs).all(|error| error < 0.501));
+            }
             for kernel in Kernel::available() {
                 let layer = Linear::new(&weights, vec![0.0; outputs], kernel);
-                let found = layer.apply(&rows.quantised().rows());
-                for (row, output) in (0..count * outputs).map(|at| (at / outputs, at % outputs)) {
-                    let pairs = rows.row(row).iter().zip(&weights.values[output * inputs..]);
-                    let exact: i32 = pairs.map(|(&a, &b)| a as i32 * i32::from(b)).sum();
-                    assert_eq!(found.row(row)[output], exact as f32, "{kernel:?}");
+                let found = layer.apply(&quantised.rows());
+                for (at, output) in (0..count * outputs).map(|at| (at / outputs, at % outputs)) {
+                    let row = quantised.row(at);
+                    let own = &weights.values[output * inputs..][..inputs];
+                    let pairs = row.values.as_flattened().iter().zip(own);
+                    let exact: i32 = pairs.map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
+                    assert_eq!(found.row(at)[output], exact as f32 * row.step, "{kernel:?}");
                 }
             }
         }

@@ -2,6 +2,9 @@
 
 use crate::simd::wide;
 
+/// The numbers in the widest vector register. Loops over arrays of so many always vectorise.
+pub(super) const LANES: usize = 16;
+
 /// A row-major matrix.
 #[derive(Clone, Debug, Default)]
 pub struct Matrix {
@@ -74,7 +77,8 @@ pub(super) fn best(values: &[f32]) -> usize {
     values.iter().enumerate().fold(first, greater).0
 }
 
-/// One row at eight bits, in groups of four as the kernels read it.
+/// One row at eight bits, in groups of four as the kernels read it. The values of a pair, the first
+/// two or the last two of a group, add up to at most 128 in size.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
     pub values: &'a [[i8; 4]],
@@ -109,8 +113,19 @@ impl Quantised {
     pub fn set(&mut self, at: usize, values: &[f32]) {
         // Adding this leaves the nearest integer in the low bits.
         const ROUNDER: f32 = 12_582_912.0;
-        let largest = values.iter().fold(0, |largest, own| own.abs().to_bits().max(largest));
-        let largest = f32::from_bits(largest).max(1e-6);
+        let (whole, rest) = values.as_chunks::<LANES>();
+        let mut last = [0.0; LANES];
+        if !rest.is_empty() {
+            last[..rest.len()].copy_from_slice(rest);
+        }
+        let mut sizes = [0; LANES];
+        for values in whole.iter().chain([&last]) {
+            for lane in 0..LANES {
+                let [own, pair] = [values[lane], values[lane] + values[lane ^ 1]].map(f32::abs);
+                sizes[lane] = sizes[lane].max(own.to_bits()).max(pair.to_bits());
+            }
+        }
+        let largest = f32::from_bits(sizes.into_iter().fold(0, u32::max)).max(1e-6);
         let levels = self.values[at * self.groups..][..self.groups].as_flattened_mut();
         let (scale, mut sum) = (127.0 / largest, 0);
         for (level, value) in levels.iter_mut().zip(values) {

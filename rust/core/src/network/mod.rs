@@ -8,6 +8,7 @@ mod arrays;
 mod heads;
 mod kernels;
 mod linear;
+mod lstm;
 mod matrix;
 pub mod pairs;
 mod pointer;
