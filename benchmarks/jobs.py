@@ -163,26 +163,23 @@ def stages(source, out, kb, folder=None):
     seconds, learned = dict(watch.seconds), model._learned
 
     # The core does its work in one call, so its parts are timed again, each with those before it.
-    parts, lookups, unlinked = Stopwatch("other"), 0, mtsp.load(folder)._pipeline.core
+    parts, unlinked = Stopwatch("other"), mtsp.load(folder)._pipeline.core
     for group in batches(mtsp.read(source)):
         prepare = model._pipeline.prepare
         _, views = prepare(group, None, 1)
         if learned.detector:
-            parts.watched("detect", _core.annotate)(learned.sources[0], views, prepare.threshold, 1)
+            parts.watched("network", _core.annotate)(
+                learned.sources[0], views, prepare.threshold, 1
+            )
         parts.watched("features", unlinked.compile)(views, False, 1)
         _, batch = parts.watched("candidates", model._pipeline.core.compile)(views, False, 1)
         parts.watched("search", learned.schedule.run)(batch, Search.of(model.config), 1)
-        # With no steps, a search only fills its tables.
-        parts.watched("tables", learned.schedule.run)(batch, Search(1, 0, False), 1)
-        clock = Clock()
-        wall, taken = batch.lookup_seconds(learned.classifiers), clock.read()
-        lookups += wall * taken["cpu"] / taken["wall"]  # A wall clock runs ahead on a busy machine.
     own = parts.seconds
     scale = seconds.pop("pipeline") / (own["candidates"] + own["search"])
     own["candidates"] -= own["features"]
-    own["features"] -= own["detect"]
-    seconds |= {name: own[name] * scale for name in ("detect", "features", "candidates", "search")}
-    return {"stages": seconds, "lookups": lookups + own["tables"]}
+    own["features"] -= own["network"]
+    seconds |= {name: own[name] * scale for name in ("network", "features", "candidates", "search")}
+    return {"stages": seconds}
 
 
 JOBS = {job.__name__: job for job in (peer, predict, train, oracle, stages)}

@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -34,7 +33,7 @@ RELEASED = HERE.parent / "tests/compatibility/774f3a2/models/bundled"
 PATIENCE = 60
 """A job is not repeated if that would take its runs past so many seconds."""
 STAGES = (
-    *("read", "tokenise", "detect", "features", "candidates", "search"),
+    *("read", "tokenise", "network", "features", "candidates", "search"),
     *("answers", "NIL clusters", "write"),
 )
 BLAS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS")
@@ -114,24 +113,6 @@ class Bench:
         (self.scratch / name).write_text("".join(lines))
         return self.scratch / name
 
-    def copies(self, name, times):
-        """Dev and test, so many times over. JSON Lines has their layers and spans alone."""
-        documents = self.documents
-        if name.endswith(".jsonl"):
-            documents = [
-                replace(
-                    document,
-                    mentions=[document.span(m.start, m.end) for m in document.mentions],
-                    zeros=[],
-                    tasks=frozenset(),
-                    extra={},
-                )
-                for document in documents
-            ]
-        copied = (replace(d, id=f"{d.id}-{n}") for n in range(times) for d in documents)
-        mtsp.write(copied, self.scratch / name)
-        return self.scratch / name
-
     @cached_property
     def kb(self):
         if (
@@ -150,8 +131,12 @@ class Bench:
         return sum(len(document.words) for document in self.documents)
 
     @cached_property
-    def training_texts(self):
-        return [document.text for document in mtsp.read(self.train)]
+    def training_documents(self):
+        return list(mtsp.read(self.train))
+
+    @cached_property
+    def training_file(self):
+        return self.texts("train.jsonl", [document.text for document in self.training_documents])
 
     @cached_property
     def raw(self):
@@ -159,7 +144,8 @@ class Bench:
 
     @cached_property
     def conllu(self):
-        return self.copies("given.conllu", 1)
+        mtsp.write(self.documents, self.scratch / "given.conllu")
+        return self.scratch / "given.conllu"
 
     @property
     def training(self):
@@ -201,8 +187,7 @@ def start(bench):
 
 def training(bench):
     """Training and its oracle passes."""
-    texts = bench.texts("train.jsonl", bench.training_texts)
-    runs = bench.rounds({"peer": ("peer", texts), "mtsp": ("train", *bench.training)})
+    runs = bench.rounds({"peer": ("peer", bench.training_file), "mtsp": ("train", *bench.training)})
     passes = bench.passes
     names = {"peer": "spaCy annotates train, one thread", "mtsp": "Training, two threads"}
     rows = [(names[name], spread(column(own)), peak(own)) for name, own in runs.items()]
@@ -217,60 +202,35 @@ def training(bench):
     bench.target("Two threads against one, oracle passes", gain, least=1.7)
 
 
-def throughput(bench):
-    """File to file on one thread."""
-    conllu, peer = bench.conllu, f"spaCy `{PEER}`"
-    given, raw = "Given mentions, CoNLL-U to JSON Lines", "Raw text, JSON Lines"
-    jobs = {
-        peer: ("peer", bench.raw),
-        given: bench.predicting(conllu, given=True),
-        "Given mentions, JSON Lines": bench.predicting(bench.copies("given.jsonl", 1), given=True),
-        "Given mentions, CoNLL-U": bench.predicting(
-            conllu, given=True, out=bench.scratch / "out.conllu"
-        ),
-        "Given mentions, `default`, which tags and parses": bench.predicting(conllu),
-        raw: bench.predicting(bench.raw),
-    }
-    runs = bench.rounds(jobs)
-    gains = {name: ratios(column(runs[peer]), column(own)) for name, own in runs.items()}
-    rows = [
-        (
-            name,
-            spread([bench.tokens / seconds for seconds in column(own)], ",.0f"),
-            f"{statistics.median(column(own, 'cpu', 1e6 / bench.tokens)):.1f}",
-            spread(gains[name]) if name != peer else "1",
-            f"{statistics.median(ratios(column(runs[peer], 'whole'), column(own, 'whole'))):.1f}",
-            peak(own),
-        )
-        for name, own in runs.items()
-    ]
-    header = "", "tokens/s", "CPU µs a token", "× spaCy", "× spaCy with start-up", "peak MB"
-    table(f"File to file, one thread, {bench.tokens:,} tokens", header, rows)
-    bench.target("Given mentions, one thread, against spaCy's tokens/s", gains[given], least=10)
-    bench.target("Raw text, one thread, against spaCy's tokens/s", gains[raw], least=5)
-
-
 def models(bench):
-    """The ready models on raw text, and the chart of their accuracy against their speed."""
-    peer, options = f"spaCy `{PEER}`", ("predict", bench.raw, "--out", bench.out, "--threads", 1)
+    """File to file on GUM's training texts, and the chart of accuracy against speed."""
+    peer, texts = f"spaCy `{PEER}`", bench.training_file
+    options = "predict", texts, "--out", bench.out, "--threads", 1
     named = {"default": "default", "accurate": "accurate", "774f3a2's model": RELEASED}
+    linked, given = "default, --kb wikipedia", "Given mentions, a joint model trained on GUM"
     jobs = {name: (*options, "--model", model) for name, model in named.items()}
-    jobs["default, --kb wikipedia"] = (*options, "--kb", "wikipedia")
-    runs = bench.rounds({peer: ("peer", bench.raw), **jobs})
-    gains = {name: ratios(column(runs[peer]), column(own)) for name, own in runs.items()}
+    jobs |= {linked: bench.predicting(texts), given: bench.predicting(bench.train, given=True)}
+    runs = bench.rounds({peer: ("peer", texts), **jobs})
+    tokens = sum(len(document.words) for document in bench.training_documents)
+
+    def gains(name, key="whole"):
+        return ratios(column(runs[peer], key), column(runs[name], key))
+
     rows = [
         (
             name,
-            spread([bench.tokens / seconds for seconds in column(own)], ",.0f"),
-            spread(gains[name], ".2f"),
-            spread(ratios(column(runs[peer], "whole"), column(own, "whole")), ".2f"),
+            spread([tokens / seconds for seconds in column(own, "whole")], ",.0f"),
+            spread(gains(name), ".2f"),
+            spread(gains(name, "wall"), ".2f"),
             peak(own),
         )
         for name, own in runs.items()
     ]
-    header = "", "tokens/s", "× spaCy", "× spaCy with start-up", "peak MB"
-    table(f"The ready models, file to file, one thread, {bench.tokens:,} tokens", header, rows)
-    points = {name: (statistics.median(gains[name]), conll(own)) for name, own in named.items()}
+    header = "", "tokens/s", "× spaCy", "× spaCy, once loaded", "peak MB"
+    table(f"File to file with start-up, one thread, {tokens:,} tokens", header, rows)
+    for name, least in (linked, 15), (given, 22), ("accurate", 0.25):
+        bench.target(f"{name}, against spaCy", gains(name), least=least)
+    points = {name: (statistics.median(gains(name)), conll(own)) for name, own in named.items()}
     draw(points, bench.options.chart)
 
 
@@ -279,73 +239,66 @@ def stages(bench):
     common = bench.out, bench.kb
     runs = bench.rounds(
         {
+            "raw text, `default`": ("stages", bench.raw, *common),
             "given mentions, from CoNLL-U": ("stages", bench.conllu, *common, bench.model),
-            "raw text": ("stages", bench.raw, *common),
         }
     )
 
-    def row(name, figure, scale=1e6 / bench.tokens):
-        return name, *(spread([figure(run) * scale for run in own]) for own in runs.values())
+    def row(name, stages):
+        def cost(run):
+            return sum(run["stages"].get(stage, 0) for stage in stages) * 1e6 / bench.tokens
 
-    def total(run):
-        return sum(run["stages"].values())
+        return name, *(spread([*map(cost, own)]) for own in runs.values())
 
-    def core(run):
-        return sum(run["stages"][stage] for stage in ("features", "candidates", "search"))
-
-    rows = [row(stage, lambda run, stage=stage: run["stages"].get(stage, 0)) for stage in STAGES]
-    rows += [
-        row("**all**", total),
-        row("weight lookups alone, without the detector's", lambda run: run["lookups"]),
-        row("features to search, × those lookups", lambda run: core(run) / run["lookups"], 1),
-        row("all, × those lookups", lambda run: total(run) / run["lookups"], 1),
-    ]
+    rows = [*(row(stage, [stage]) for stage in STAGES), row("**all**", STAGES)]
     table("Time by stage", ("CPU µs a token", *runs), rows)
 
 
 def scaling(bench):
-    """Ten times the documents, on one thread and on two."""
-    texts = [document.text for document in bench.documents]
-    sources = {
-        "given mentions": (bench.conllu, bench.copies("given-10.conllu", 10)),
-        "raw text": (bench.raw, bench.texts("raw-10.jsonl", texts * 10)),
-    }
-    rows = []
-    for kind, (few, many) in sources.items():
-        cases = {(1, 1): few, (10, 1): many, (10, 2): many}
-        runs = bench.rounds(
-            {
-                case: bench.predicting(source, given=kind != "raw text", threads=case[1])
-                for case, source in cases.items()
-            }
-        )
-        rows += [
-            (kind, times * len(texts), threads, spread(column(own), ".2f"), peak(own))
-            for (times, threads), own in runs.items()
-        ]
-        few, many, two = runs.values()
-        gain, longer = ratios(column(many), column(two)), ratios(column(many), column(few))
-        larger = ratios(column(many, "peak"), column(few, "peak"))
-        bench.target(f"Two threads against one, {kind}", gain, least=1.7)
-        bench.target(f"Ten times the documents, {kind}: time", longer, most=11)
-        bench.target(f"Ten times the documents, {kind}: peak memory", larger, most=1.1)
-    table("Many documents", ("", "documents", "threads", "seconds", "peak MB"), rows)
+    """Raw text on one thread and on two."""
+    source = bench.training_file
+    runs = bench.rounds({count: bench.predicting(source, threads=count) for count in (1, 2)})
+    rows = [(count, spread(column(own), ".2f"), peak(own)) for count, own in runs.items()]
+    table("Threads, once loaded", ("threads", "seconds", "peak MB"), rows)
+    gain = ratios(column(runs[1]), column(runs[2]))
+    bench.target("Two threads against one, raw text", gain, least=1.9)
 
 
 def length(bench):
-    """One document of 20,000 words, and one of 200,000."""
-    book = "\n\n".join([*bench.training_texts, *(document.text for document in bench.documents)])
-    book *= 1 + 2_000_000 // len(book)
+    """One document of 100,000 tokens, and one of a million."""
+    book = "\n\n".join(document.text for document in bench.training_documents)
+    book = "\n\n".join([book] * (1 + 6_000_000 // len(book)))
     ends, jobs = tokenize(book).ends, {}
-    for words in 20_000, 200_000:
+    for words in 100_000, 1_000_000:
         path = bench.scratch / f"{words}.txt"
         path.write_text(book[: ends[words - 1]], encoding="utf-8")
         jobs[words] = bench.predicting(path, "--format", "text")
     runs = bench.rounds(jobs)
     rows = [(f"{words:,}", spread(column(own), ".2f"), peak(own)) for words, own in runs.items()]
     table("One long raw text, one thread", ("tokens", "seconds", "peak MB"), rows)
-    longer = ratios(column(runs[200_000]), column(runs[20_000]))
+    longer = ratios(column(runs[1_000_000]), column(runs[100_000]))
     bench.target("One document ten times as long: time", longer, most=12)
+
+
+def sentences(bench):
+    """100,000 texts of one sentence, and the same words in long documents."""
+    short, long = [], []
+    for document in cycle(bench.training_documents):
+        ends = [*document.sentence_starts[1:], len(document.words)]
+        short += (
+            document.span(*own).text for own in zip(document.sentence_starts, ends, strict=True)
+        )
+        long.append(document.text)
+        if len(short) >= 100_000:
+            break
+    jobs = {
+        len(own): bench.predicting(bench.texts(f"{len(own)}.jsonl", own)) for own in (short, long)
+    }
+    runs = bench.rounds(jobs)
+    rows = [(f"{count:,}", spread(column(own), ".1f"), peak(own)) for count, own in runs.items()]
+    table("The same words, one thread", ("texts", "seconds", "peak MB"), rows)
+    longer = ratios(column(runs[len(short)]), column(runs[len(long)]))
+    bench.target("Texts of one sentence, against long documents: time", longer, most=1.5)
 
 
 def cluster(bench):
@@ -391,9 +344,10 @@ def cluster(bench):
 
 PARTS = {
     part.__name__: part
-    for part in (start, models, training, throughput, stages, scaling, length, cluster)
+    for part in (start, models, training, stages, scaling, length, sentences, cluster)
 }
 OTHERS = {
+    "trunk": lambda b: [sys.executable, HERE / "trunk.py", b.dev],
     "formats": lambda b: [sys.executable, HERE / "formats.py", b.dev],
     "documents": lambda b: [sys.executable, HERE / "documents.py", b.dev],
     "detection": lambda b: [

@@ -24,7 +24,7 @@ def job(*arguments):
 def test_every_stage_of_a_prediction_is_seen(sample_kb, tmp_path):
     figures = job("stages", sample.STORY, tmp_path / "out.jsonl", sample_kb.path)
     assert set(figures["stages"]) == {
-        *("read", "tokenise", "detect", "features", "candidates", "search"),
+        *("read", "tokenise", "network", "features", "candidates", "search"),
         *("answers", "NIL clusters", "write"),
     }
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mtsp.learn.oracle import Loss
 from mtsp.model.answers import Wanted
-from mtsp.model.core_types import Classifiers, Corrections, Search, Source, Stage, Task
+from mtsp.model.core_types import Corrections, Search, Source, Stage, Task
 from mtsp.model.feature_view import Text, View
 from mtsp.model.schedule import Schedule
 
@@ -317,7 +317,6 @@ class Batch:
     def values(self, task: int) -> NDArray[np.uint32]: ...
     def columns(self, wanted: Wanted, threads: int) -> Columns: ...
     def describe(self) -> list[tuple[int, int, int]]: ...
-    def lookup_seconds(self, classifiers: Classifiers) -> float: ...
     def classified(
         self, task: int
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float32]]: ...

@@ -8,7 +8,7 @@ use mtsp_core::sparse::Sparse;
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::compiler::{ClassifierTables, PyWeights};
+use crate::compiler::PyWeights;
 use crate::corpus::require_gold;
 use crate::pipeline::{Columns, Schedule, Search, StageTables, Wanted};
 use crate::runtime::{exception, run};
@@ -252,13 +252,6 @@ impl PyBatch {
         let sources = self.examples.iter().flat_map(|example| &example.source);
         let mentions = sources.flat_map(|(compiler, document)| compiler.analyse(document).mentions);
         mentions.map(|own| (own.head, own.form as u8, own.number as u8)).collect()
-    }
-
-    /// The seconds that the weight lookups of these documents take under `classifiers`.
-    fn lookup_seconds(&self, classifiers: ClassifierTables) -> f64 {
-        let (classifiers, sources) =
-            (classifiers.into(), self.examples.iter().flat_map(|e| &e.source));
-        sources.map(|(compiler, document)| compiler.lookup_seconds(document, &classifiers)).sum()
     }
 
     /// Over all documents: how many options each mention has, their values, and the classifier's

@@ -9,7 +9,6 @@ mod factors;
 mod fit;
 mod links;
 mod prior;
-mod profile;
 mod spans;
 mod stacked;
 mod wholes;
