@@ -1,5 +1,6 @@
 import csv
 import gzip
+import json
 from dataclasses import replace
 
 import polars as pl
@@ -11,6 +12,7 @@ from mtsp import MtspWarning
 from mtsp.document.frame import frame
 from mtsp.document.text import from_text
 from mtsp.errors import OutputError
+from mtsp.formats.jsonl import to_record
 
 pytestmark = pytest.mark.filterwarnings("ignore::mtsp.MtspWarning")
 OUTPUTS = ["jsonl", "conllu", "conll", "jsonlines", "brat", "tab", "parquet", "csv", "html"]
@@ -157,3 +159,13 @@ def test_output_is_compressed_by_its_extension(tmp_path):
     )
     with pytest.raises(OutputError, match=r"\.parquet"):
         mtsp.write([], tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("count", [4_999, 5_000, 5_001, 10_000])
+def test_a_long_documents_line_is_that_of_its_whole_record(tmp_path, count):
+    document = from_text(
+        "Zoë " * count, id='a "book"', spans=[(4 * n, 4 * n + 3) for n in range(count)]
+    )
+    document.extra["mentions"] = "carried"
+    line = json.dumps(to_record(document), ensure_ascii=False, separators=(",", ":"))
+    assert written(document, tmp_path / "book.jsonl") == line + "\n"

@@ -3,6 +3,7 @@
 A command imports its work when it runs, so that every other command starts without it.
 """
 
+import atexit
 import gc
 import os
 
@@ -55,4 +56,6 @@ def main() -> None:
     gc.set_threshold(COLLECTION_THRESHOLD)
     # NumPy's BLAS threads would spin for a tenth of a second when it is imported.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # The collections at exit would visit every object.
+    atexit.register(gc.freeze)
     run(lambda: app(prog_name="mtsp"))

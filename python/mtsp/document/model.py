@@ -1,6 +1,9 @@
 """A document as flat lists, one item a token, and its mentions."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -211,3 +214,17 @@ class Document:
         from mtsp.document.html_view import notebook_view
 
         return notebook_view(self)
+
+
+@cache
+def _arguments(kind: Any) -> Callable[[Document], tuple[Any, ...]]:
+    return attrgetter(*(own.name for own in fields(kind) if own.init))
+
+
+def changed(document: Document, **changes: Any) -> Document:
+    """As `dataclasses.replace`, which takes five times as long. That shows on short texts."""
+    kind: Any = type(document)
+    copy: Document = kind(*_arguments(kind)(document))
+    for name, value in changes.items():
+        setattr(copy, name, value)
+    return copy

@@ -82,11 +82,10 @@ def from_text(
         sentences = [token for token in sentences if token not in inside]
         paragraphs = [token for token in paragraphs if token not in inside]
 
-    words = [text[start:end] for start, end in zip(starts, ends, strict=True)]
-    for token, word in found["spellings"]:
-        at = bisect_left(starts, tokens.starts[token])
-        if ends[at] == tokens.ends[token]:
-            words[at] = word
+    words = found["words"]
+    if len(words) < len(starts):
+        whole = dict(zip(zip(tokens.starts, tokens.ends, strict=True), words, strict=True))
+        words = [whole.get((a, b)) or text[a:b] for a, b in zip(starts, ends, strict=True)]
     document = Document(id, text, words, starts, ends, sentences, paragraph_starts=paragraphs)
     document.mentions = [document.span(*r) for r in sorted(ranges, key=lambda r: (r[0], -r[1]))]
     if turns:

@@ -26,6 +26,7 @@ from mtsp.formats.numbers import Spelled
 from mtsp.formats.source import Faults, Pending, Source, shown
 
 VERSION = upgrades.DOCUMENT.version
+_MENTIONS_AT_ONCE = 5_000
 _NUMBERS = (int, float, Spelled)
 _WORD_LAYERS = ("lemmas", "upos", "xpos", "morphology", "relations")
 _SENTENCE_LAYERS = ("speakers", "addressees")
@@ -405,11 +406,15 @@ def _mention_records_of(mentions: list[Mention], tasks: frozenset[str]) -> list[
 
 
 def to_record(document: Document) -> Record:
+    return _record(document, _mention_records_of(document.mentions, document.tasks))
+
+
+def _record(document: Document, mentions: list[Record]) -> Record:
     record: Record = {
         "id": document.id,
         "text": document.text,
         "sentences": document.sentences,
-        "mentions": _mention_records_of(document.mentions, document.tasks),
+        "mentions": mentions,
         "format_version": VERSION,
         "tasks": sorted(document.tasks),
         "word_starts": document.word_starts,
@@ -428,6 +433,20 @@ def to_record(document: Document) -> Record:
     return record
 
 
+def _pieces(document: Document) -> list[bytes]:
+    """The document's line. As records, all of a book's mentions would take twice the memory."""
+    id, mentions = document.id, document.mentions
+    if len(mentions) <= _MENTIONS_AT_ONCE:
+        return [dump(to_record(document), id)]
+    after = _record(document, [])
+    before = {key: after.pop(key) for key in ("id", "text", "sentences", "mentions")}
+    pieces = [dump(before, id).removesuffix(b"]}\n")]
+    for at in range(0, len(mentions), _MENTIONS_AT_ONCE):
+        own = _mention_records_of(mentions[at : at + _MENTIONS_AT_ONCE], document.tasks)
+        pieces += dump(own, id)[1:-2], b","
+    return [*pieces[:-1], b"],", dump(after, id).removeprefix(b"{")]
+
+
 def write(documents: Iterable[Document], file: IO[bytes], losses: Losses) -> None:
     for document in documents:
-        file.write(dump(to_record(document), document.id))
+        file.writelines(_pieces(document))

@@ -154,7 +154,7 @@ def records(source: Source) -> Iterator[tuple[int, Callable[[], Record]]]:
         yield line, partial(_load, text, source, line)
 
 
-def dump(record: Record, id: str) -> bytes:
+def dump(record: Record | list[Record], id: str) -> bytes:
     try:
         return numbers.dumps(record)
     except TypeError as error:

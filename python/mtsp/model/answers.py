@@ -1,9 +1,11 @@
 """Turns the core's outputs into documents."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import repeat
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document, Mention
-from mtsp.document.model import COREF, ENTITY, LINK, TYPE, Candidate
+from mtsp.document.model import COREF, ENTITY, LINK, TYPE, Candidate, changed
 from mtsp.kb import addresses
 from mtsp.model.core_types import KEEP, MENTION, Task, shown
 from mtsp.model.preparation import Prepared
@@ -22,6 +24,8 @@ Calibration = Mapping[str, Sequence[float]]
 
 # What readers keep of the annotation itself, and which a prediction replaces.
 _ANNOTATION = frozenset({"eid", "other", "minspan", "MIN"})
+_FIELDS = [*map(attrgetter, ("start", "end", "start_char", "end_char", "text", "head", "parts"))]
+_KNOWN_ENTITIES = 20_000
 
 
 def confidences(support: NDArray[np.float32], weights: Sequence[float]) -> NDArray[np.float64]:
@@ -87,49 +91,44 @@ class Answers:
         further = {
             name: values[name] for name in values if name not in (COREF, TYPE, LINK, MENTION)
         }
-        count = sum(len(own.document.mentions) for own in prepared)
-        columns = [values.get(name) or [None] * count for name in (COREF, TYPE, LINK)]
-        rows = zip(*columns, _rows(further, count), _rows(rated, count), strict=True)
+        count = sum(
+            len(own.found["spans"] if own.found else own.document.mentions) for own in prepared
+        )
+        cluster, kind, link = (
+            iter(values.get(name) or repeat(None)) for name in (COREF, TYPE, LINK)
+        )
+        labels, confidence = iter(_rows(further, count)), iter(_rows(rated, count))
         kept, options = iter(values.get(MENTION, ())), iter(found.options)
 
         results = []
-        for document, detected, *_, quoted in prepared:
-            mentions = [
-                Mention(
-                    m.start,
-                    m.end,
-                    m.start_char,
-                    m.end_char,
-                    m.text,
-                    cluster,
-                    kind,
-                    link,
-                    m.head,
-                    labels,
-                    confidence,
-                    None,
-                    None,
-                    {} if _ANNOTATION.issuperset(m.extra) else _carried(m),
-                    m.parts,
-                )
-                for m, (cluster, kind, link, labels, confidence) in zip(
-                    document.mentions, rows, strict=False
-                )
-            ]
-            for mention, own in zip(mentions, options, strict=False):
-                self._revise_link(mention, own)
-            spoken = quotations(document, mentions, quoted)
+        for own in prepared:
+            document, spans = own.document, _spans(own)
+            answers = cluster, kind, link, spans.heads, labels, confidence
+            unset = repeat(None), repeat(None)
+            mentions = list(
+                map(Mention, *spans.places, *answers, *unset, spans.extras, spans.parts)
+            )
+            for mention, ranked in zip(mentions, options, strict=False):
+                self._revise_link(mention, ranked)
+            spoken = quotations(document, mentions, own.quotations)
             if self.kb is not None:
-                _add_addresses(mentions, self.kb)
+                for mention in mentions:
+                    if mention.link is not None:
+                        mention.extra = self._addresses(mention.link) | mention.extra
             if MENTION in values:
-                mentions = _kept(mentions, kept, detected)
-            elif detected:
-                for mention, source in zip(mentions, document.mentions, strict=True):
-                    mention.confidence[MENTION] = round(source.confidence[MENTION], 4)
+                mentions = _kept(mentions, kept, own.detected)
+            elif own.detected:
+                for mention, probability in zip(mentions, spans.probabilities, strict=True):
+                    mention.confidence[MENTION] = round(probability, 4)
             results.append(
-                replace(document, mentions=mentions, tasks=names, zeros=[], quotations=spoken)
+                changed(document, mentions=mentions, tasks=names, zeros=[], quotations=spoken)
             )
         return results
+
+    @cached_property
+    def _addresses(self) -> Callable[[str], dict[str, str]]:
+        assert self.kb is not None
+        return lru_cache(_KNOWN_ENTITIES)(partial(addresses.addresses, self.kb))
 
     def _revise_link(self, mention: Mention, options: list[tuple[int, float]]) -> None:
         confidence = mention.confidence.get(LINK, 1.0)
@@ -151,13 +150,35 @@ class Answers:
             mention.confidence[LINK] = dict(ranked).get(None, 0.0)
 
 
-def _add_addresses(mentions: list[Mention], kb: _core.KnowledgeBase) -> None:
-    known: dict[str, dict[str, str]] = {}
-    for mention in mentions:
-        if (link := mention.link) is not None:
-            if link not in known:
-                known[link] = addresses.addresses(kb, link)
-            mention.extra = known[link] | mention.extra
+class _Spans(NamedTuple):
+    """The fields of a document's mentions that are no answers, a column at a time."""
+
+    places: Sequence[Iterable[Any]]
+    """The tokens' starts and ends, the characters' starts and ends, and the texts."""
+    heads: Iterable[int | None]
+    extras: Iterable[dict[str, Any]]
+    parts: Iterable[list[tuple[int, int]] | None]
+    probabilities: Iterable[float]
+
+
+def _spans(prepared: Prepared) -> _Spans:
+    document, found = prepared.document, prepared.found
+    if found is None:
+        given = document.mentions
+        *places, heads, parts = (map(getter, given) for getter in _FIELDS)
+        carried = ({} if _ANNOTATION.issuperset(m.extra) else _carried(m) for m in given)
+        return _Spans(places, heads, carried, parts, (m.confidence[MENTION] for m in given))
+    starts, ends = (list(map(itemgetter(side), found["spans"])) for side in (0, 1))
+    firsts = list(map(document.word_starts.__getitem__, starts))
+    lasts = [document.word_ends[end - 1] for end in ends]
+    texts = map(document.text.__getitem__, map(slice, firsts, lasts))
+    return _Spans(
+        (starts, ends, firsts, lasts, texts),
+        found["heads"] or repeat(None),
+        ({} for _ in starts),
+        repeat(None),
+        found["probabilities"],
+    )
 
 
 def _carried(mention: Mention) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mtsp import _core
-from mtsp.document.model import Document
+from mtsp.document.model import Document, changed
 from mtsp.document.text import check_text
 from mtsp.errors import ConfigError, InputError, ModelError
 from mtsp.model.core_types import Task
@@ -122,7 +122,7 @@ def word_views(
     views = []
     for at, document in enumerate(documents):
         check_text("".join(document.words))
-        own = view(replace(document, mentions=[]) if detect[at] else document, ())
+        own = view(changed(document, mentions=[]) if detect[at] else document, ())
         matrix = _rounded(vectors[at], document, width) if width and vectors is not None else None
         views.append(own._replace(vectors=matrix, detect=detect[at]))
     return views

@@ -1,7 +1,6 @@
 """All that the core may see of a document. It has no place for clusters, types or links."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document
+from mtsp.document.model import changed
 from mtsp.model.core_types import MENTION
 
 
@@ -62,19 +62,23 @@ def view(document: Document, layers: Collection[str], *, detected: bool = False)
     )
 
 
-def annotated(document: Document, reading: "_core.Reading") -> Document:
-    """The document with the tokens, the layers and the mentions that the core gave it."""
-    if tokens := reading["tokens"]:
-        document = replace(document, **tokens)
+def with_layers(document: Document, reading: "_core.Reading") -> Document:
+    """The document with the tokens and the layers that the core gave it."""
+    changes: dict[str, Any] = {**(reading["tokens"] or {})}
     if syntax := reading["syntax"]:
-        extra = dict(document.extra)
-        document = replace(document, lemmas=None, morphology=None, extra=extra, **syntax)
+        changes.update(syntax, lemmas=None, morphology=None, extra=dict(document.extra))
+    return changed(document, **changes) if changes else document
+
+
+def annotated(document: Document, reading: "_core.Reading") -> Document:
+    """The same, with the mentions too."""
+    document = with_layers(document, reading)
     return with_mentions(document, found) if (found := reading["mentions"]) else document
 
 
 def with_mentions(document: Document, found: "_core.Mentions") -> Document:
     """The document with these mentions in place of its own."""
-    document = replace(document, mentions=[], zeros=[], tasks=frozenset())
+    document = changed(document, mentions=[], zeros=[], tasks=frozenset())
     for span, head, probability in zip_longest(
         found["spans"], found["heads"], found["probabilities"]
     ):

@@ -1,6 +1,8 @@
 """Hands a batch of texts or documents to the core's pipeline, and takes its columns back."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from mtsp import _core
 from mtsp.config import LAYERS
@@ -14,14 +16,16 @@ from mtsp.model.feature_view import Text
 from mtsp.model.format1.rescorer import Rescoring
 from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
-from mtsp.model.preparation import Mentions, Preparation, Prepared, completed
+from mtsp.model.preparation import Mentions, Preparation, Prepared, completed, for_answers
 
 _COLUMNS = (("lemmas",), ("upos",), ("xpos",), ("morphology",), ("governors", "relations"))
+_ALL_COLUMNS = attrgetter(*chain(*_COLUMNS))
 
 
 def _with_own_layers(item: Text | Document, predicted: Document) -> Document:
     """The input's lemmas, tags and tree come out as they went in. Predicted ones fill the gaps."""
-    if isinstance(item, Document):
+    predicted.predicted_layers = None
+    if isinstance(item, Document) and any(_ALL_COLUMNS(item)):
         own = {str(name): getattr(predicted, name) for name in LAYERS}
         differs = any(layer != getattr(item, name) for name, layer in own.items())
         tagged = any(getattr(item, name) for name in LAYERS)
@@ -87,7 +91,7 @@ class Pipeline:
         if self._rescoring is None:
             prepared, inputs = self.prepare(items, mentions, threads)
             readings, columns = self.core.predict(inputs, answers.wanted, threads)
-            prepared = completed(prepared, readings)
+            prepared = for_answers(prepared, readings)
         else:
             prepared, _, batch = self.compile(items, mentions, threads)
             batch = self._schedule.run(batch, self._search, threads)

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from mtsp import _core
 from mtsp.document import Document
-from mtsp.document.model import Origin
+from mtsp.document.model import Origin, changed
 from mtsp.document.text import from_text
 from mtsp.errors import InputError, MtspWarning
 from mtsp.model.detector import Detector, word_views
 from mtsp.model.encoder import Encoded
-from mtsp.model.feature_view import Text, View, annotated, view
+from mtsp.model.feature_view import Text, View, annotated, view, with_layers
 from mtsp.model.neural import Network
 
 Mentions = Literal["given", "detect"]
@@ -33,6 +33,8 @@ class Prepared(NamedTuple):
     vectors: NDArray[np.float32] | None = None
     """Those that the core gets for a network."""
     quotations: Sequence["_core.Quoted"] = ()
+    found: "_core.Mentions | None" = None
+    """Detected mentions that stand for the document's, where only the answers need them."""
 
 
 def completed(prepared: Sequence[Prepared], readings: Sequence["_core.Reading"]) -> list[Prepared]:
@@ -44,10 +46,26 @@ def completed(prepared: Sequence[Prepared], readings: Sequence["_core.Reading"])
     ]
 
 
+def for_answers(
+    prepared: Sequence[Prepared], readings: Sequence["_core.Reading"]
+) -> list[Prepared]:
+    """As `completed`, without an object for each mention that the answers would only copy."""
+    return [
+        Prepared(
+            with_layers(own.document, reading),
+            own.detected,
+            own.encoded,
+            quotations=reading["quotations"],
+            found=reading["mentions"],
+        )
+        for own, reading in zip(prepared, readings, strict=True)
+    ]
+
+
 def in_order(document: Document) -> Document:
     """The document with its mentions ordered by start, the longer first."""
     mentions = sorted(document.mentions, key=lambda mention: (mention.start, -mention.end))
-    return replace(document, mentions=mentions)
+    return changed(document, mentions=mentions)
 
 
 def _unsplit(text: Text) -> Document:

@@ -17,7 +17,6 @@ use mtsp_core::{schedule, search};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use rustc_hash::FxHashMap;
 
 use crate::batch::PyBatch;
 use crate::compiler::{ClassifierTables, PyCompiler, PyWeights};
@@ -28,7 +27,7 @@ use crate::network::NetworkSource;
 use crate::prune_and_score::PyPolicy;
 use crate::pruning::columns;
 use crate::runtime::{exception, run};
-use crate::text::rules;
+use crate::text::{rules, shared};
 use crate::trees::PyTrees;
 
 /// Each kind of [`Source`].
@@ -201,13 +200,6 @@ pub struct Reading<'py> {
     syntax: Option<Syntax<'py>>,
     mentions: Option<Mentions>,
     quotations: Vec<Quoted>,
-}
-
-/// Equal strings become one object.
-fn shared(py: Python<'_>, strings: Strings) -> Vec<Bound<'_, PyString>> {
-    let mut known = FxHashMap::default();
-    let object = |own| known.entry(own).or_insert_with(|| PyString::new(py, own)).clone();
-    strings.iter().map(object).collect()
 }
 
 /// The readings as Python takes them.

@@ -3,24 +3,27 @@
 use std::collections::BTreeMap;
 
 use mtsp_core::batch::Pool;
+use mtsp_core::document::Strings;
 use mtsp_core::features::english;
 use mtsp_core::text::{Rules, markdown};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
+use rustc_hash::FxHashMap;
 
 use crate::runtime::{exception, run};
 
 /// A text of so many bytes is split sooner than another Python thread would give the GIL back.
 const SHORT: usize = 1 << 16;
 
-/// The fields of [`mtsp_core::text::Segments`], as a dictionary.
+/// The words and the fields of [`mtsp_core::text::Segments`], as a dictionary.
 #[derive(IntoPyObject)]
-pub struct Segments {
+pub struct Segments<'py> {
+    words: Vec<Bound<'py, PyString>>,
     starts: Vec<usize>,
     ends: Vec<usize>,
     sentences: Vec<usize>,
     paragraphs: Vec<usize>,
-    spellings: Vec<(usize, String)>,
     speakers: Vec<String>,
 }
 
@@ -28,6 +31,13 @@ pub struct Segments {
 pub fn words_by_form() -> BTreeMap<String, Vec<&'static str>> {
     let classes = english::PRONOUNS.iter().chain(english::DETERMINERS);
     classes.map(|(form, words)| (format!("{form:?}"), words.to_vec())).collect()
+}
+
+/// Equal strings become one object.
+pub fn shared(py: Python<'_>, strings: Strings) -> Vec<Bound<'_, PyString>> {
+    let mut known = FxHashMap::default();
+    let object = |own| known.entry(own).or_insert_with(|| PyString::new(py, own)).clone();
+    strings.iter().map(object).collect()
 }
 
 /// The rules that have the number `version`.
@@ -49,10 +59,11 @@ pub fn segment(py: Python<'_>, text: &str) -> PyResult<[Vec<usize>; 4]> {
 
 /// All that the rules of `version` find in `text`.
 #[pyfunction]
-pub fn segment_by(py: Python<'_>, text: &str, version: u32) -> PyResult<Segments> {
-    let mtsp_core::text::Segments { starts, ends, sentences, paragraphs, spellings, speakers } =
-        split(py, text, rules(version)?)?;
-    Ok(Segments { starts, ends, sentences, paragraphs, spellings, speakers })
+pub fn segment_by<'py>(py: Python<'py>, text: &str, version: u32) -> PyResult<Segments<'py>> {
+    let found = split(py, text, rules(version)?)?;
+    let words = shared(py, found.words(text));
+    let mtsp_core::text::Segments { starts, ends, sentences, paragraphs, speakers, .. } = found;
+    Ok(Segments { words, starts, ends, sentences, paragraphs, speakers })
 }
 
 /// The start, end and text of each piece of a Markdown source. HTML has no text.

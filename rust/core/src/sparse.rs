@@ -44,8 +44,9 @@ pub struct Rows {
     width: usize,
     binary: Vec<u32>,
     real: Vec<(u32, f32)>,
-    /// Where each row starts in `binary` and in `real`, and where the last one ends.
-    bounds: Vec<(usize, usize)>,
+    /// Where each row starts in `binary` and in `real`, and where the last one ends. A document
+    /// within the limit on tokens has far fewer features than these can count.
+    bounds: Vec<(u32, u32)>,
     /// The template of each entry of `binary` and of `real`, kept only to explain a decision.
     names: Option<[Vec<&'static str>; 2]>,
 }
@@ -127,12 +128,17 @@ impl Rows {
     /// Closes the open row.
     #[inline(always)]
     pub fn end(&mut self) {
-        self.bounds.push((self.binary.len(), self.real.len()));
+        self.bounds.push((self.binary.len() as u32, self.real.len() as u32));
+    }
+
+    #[inline(always)]
+    fn bounds(&self, row: usize) -> [(usize, usize); 2] {
+        [self.bounds[row], self.bounds[row + 1]].map(|own| (own.0 as usize, own.1 as usize))
     }
 
     /// Adds the features of a row of `other`, which has the same layout, to the open row.
     pub fn extend(&mut self, other: &Self, row: usize) {
-        let (from, to) = (other.bounds[row], other.bounds[row + 1]);
+        let [from, to] = other.bounds(row);
         self.binary.extend(&other.binary[from.0..to.0]);
         self.real.extend(&other.real[from.1..to.1]);
         if let (Some(names), Some(theirs)) = (&mut self.names, &other.names) {
@@ -159,7 +165,7 @@ impl Rows {
     /// The binary and the real features of a row.
     #[inline]
     pub fn row(&self, row: usize) -> (&[u32], &[(u32, f32)]) {
-        let (from, to) = (self.bounds[row], self.bounds[row + 1]);
+        let [from, to] = self.bounds(row);
         (&self.binary[from.0..to.0], &self.real[from.1..to.1])
     }
 
@@ -168,7 +174,7 @@ impl Rows {
     #[inline]
     pub fn visit(&self, option: usize, mut visit: impl FnMut(u32, f32, &'static str)) {
         let (row, column) = (option / self.width, (option % self.width) as u32);
-        let (from, to) = (self.bounds[row], self.bounds[row + 1]);
+        let [from, to] = self.bounds(row);
         let name = |list: usize, at: usize| self.names.as_ref().map_or("", |all| all[list][at]);
         for at in from.0..to.0 {
             visit(self.binary[at] + column, 1.0, name(0, at));

@@ -33,8 +33,15 @@ struct Reading<'a> {
     reader: &'a Reader,
     text: Text,
     words: Words,
-    mentions: Option<(Vec<Span>, Vectors)>,
+    mentions: Option<Described>,
     quotations: Vec<Quoted>,
+}
+
+/// All that is read from the words' vectors once the mentions are known.
+struct Described {
+    spans: Vec<Span>,
+    vectors: Vectors,
+    speakers: Ranking,
 }
 
 /// Mentions with their probabilities. The first is nobody.
@@ -83,15 +90,18 @@ fn follow(antecedents: &mut [Shares], voice: usize, speakers: &[(u32, f32)], wei
 
 impl Reading<'_> {
     /// A given mention's head comes from the tree.
-    fn mentions_of(&mut self, analysis: &Analysis) -> (Vec<Span>, Vectors) {
+    fn mentions_of(&mut self, analysis: &Analysis) -> Described {
         self.mentions.take().unwrap_or_else(|| {
             let spans = analysis.mentions.iter().enumerate().map(|(at, own)| {
                 let head = analysis.document.heads.get(at).copied().unwrap_or(own.head);
                 Span { start: own.start, end: own.end, head }
             });
             let spans: Vec<Span> = spans.collect();
-            let vectors = self.reader.network.heads.vectors(&self.words, &spans);
-            (spans, vectors)
+            let (heads, best) = (&self.reader.network.heads, self.reader.best);
+            let vectors = heads.vectors(&self.words, &spans);
+            let speakers = heads.speakers((&self.text, &self.words), (&spans, &vectors), best);
+            self.words.forget_vectors();
+            Described { spans, vectors, speakers }
         })
     }
 }
@@ -151,7 +161,7 @@ impl Evidence for Reading<'_> {
             return None;
         }
         let (mentions, mut choices) = (self.mentions_of(question.analysis), question.choices());
-        let (all, mut scores) = (network.heads.types(&mentions.1), vec![0.0; task.labels]);
+        let (all, mut scores) = (network.heads.types(&mentions.vectors), vec![0.0; task.labels]);
         for at in 0..all.rows() {
             scores.copy_from_slice(all.row(at));
             log_softmax(&mut scores);
@@ -163,11 +173,11 @@ impl Evidence for Reading<'_> {
 
     fn antecedents(&mut self, question: &Question) -> Option<Choices> {
         let (reader, analysis) = (self.reader, question.analysis);
-        let (spans, vectors) = self.mentions_of(analysis);
-        let (heads, mentions) = (&reader.network.heads, (&spans[..], &vectors));
-        let mut all = shares(&heads.antecedents(&self.text, mentions, reader.window, reader.best));
-        let speakers = heads.speakers((&self.text, &self.words), mentions, reader.best);
-        for (own, mut speakers) in self.text.quotations.iter().zip(shares(&speakers)) {
+        let described = self.mentions_of(analysis);
+        let (heads, Described { spans, vectors, speakers }) = (&reader.network.heads, &described);
+        let mut all =
+            shares(&heads.antecedents(&self.text, (spans, vectors), reader.window, reader.best));
+        for (own, mut speakers) in self.text.quotations.iter().zip(shares(speakers)) {
             speakers.retain(|own| own.0 != Ranking::NOBODY && own.1 >= reader.faint);
             let place = |word| spans.partition_point(|span| span.start < word);
             let is_voice = |at: &usize| analysis.mentions[*at].form == Form::I;
@@ -185,7 +195,7 @@ impl Evidence for Reading<'_> {
             own.truncate((2 + likely).min(1 + question.settings.antecedents));
             choices.push_mention(own.iter().map(|&(value, share)| (value, share.max(1e-9).ln())));
         }
-        self.mentions = Some((spans, vectors));
+        self.mentions = Some(described);
         Some(choices)
     }
 

@@ -1,5 +1,7 @@
 //! Everything about a document that is worked out once, before any template is filled.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::mention::{self, Mention};
@@ -24,12 +26,10 @@ pub struct Analysis<'a> {
     pub mentions: Vec<Mention>,
     /// The voice at each mention.
     pub voices: Vec<Voice>,
-    /// The unit vector of each mention's head; empty without a lexicon.
-    pub head_vectors: Vec<Vector>,
-    /// The unit vector of each mention's content words; empty without a lexicon.
-    pub span_vectors: Vec<Vector>,
     /// For each mention, how many mentions before it and after it have its stem.
     pub repeats: Vec<(u32, u32)>,
+    /// A kilobyte for each mention, so they are kept only for features of pairs.
+    vectors: OnceLock<Vec<[Vector; 2]>>,
 }
 
 impl<'a> Analysis<'a> {
@@ -46,33 +46,30 @@ impl<'a> Analysis<'a> {
         };
         let before: Vec<u32> = mentions.iter().map(&mut count).collect();
         let repeats = mentions.iter().zip(before).map(|(m, n)| (n, counts[&m.stem] - n - 1));
-        let mut analysis = Self {
-            document,
-            groups,
-            lexicon,
-            repeats: repeats.collect(),
-            tokens,
-            mentions,
-            voices,
-            head_vectors: Vec::new(),
-            span_vectors: Vec::new(),
-        };
-        if lexicon.is_some() {
-            // No feature reads a pronoun's vector.
-            let head = |m: &Mention| {
-                analysis.vector((!m.kind.is_pronoun()).then_some(m.head as usize).into_iter())
-            };
-            let heads: Vec<Vector> = analysis.mentions.iter().map(head).collect();
-            let spans = analysis.mentions.iter().zip(&heads).map(|(mention, head)| {
-                if mention.content.stems().len() < 2 {
-                    return *head;
-                }
-                analysis.vector(analysis.content(mention.start..mention.end).take(8))
-            });
-            analysis.span_vectors = spans.collect();
-            analysis.head_vectors = heads;
+        let (repeats, vectors) = (repeats.collect(), OnceLock::new());
+        Self { document, groups, lexicon, tokens, mentions, voices, repeats, vectors }
+    }
+
+    /// The unit vectors of a mention's head and of its content words.
+    pub fn mention_vectors(&self, at: usize) -> [Vector; 2] {
+        if let Some(all) = self.vectors.get() {
+            return all[at];
         }
-        analysis
+        let mention = &self.mentions[at];
+        // No feature reads a pronoun's vector.
+        let head =
+            self.vector((!mention.kind.is_pronoun()).then_some(mention.head as usize).into_iter());
+        match mention.content.stems().len() {
+            0 | 1 => [head, head],
+            _ => [head, self.vector(self.content(mention.start..mention.end).take(8))],
+        }
+    }
+
+    /// Those of all mentions.
+    #[inline]
+    pub(super) fn all_vectors(&self) -> &[[Vector; 2]] {
+        self.vectors
+            .get_or_init(|| (0..self.mentions.len()).map(|at| self.mention_vectors(at)).collect())
     }
 
     /// The content words among a range of tokens.

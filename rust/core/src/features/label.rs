@@ -79,8 +79,9 @@ fn row(analysis: &Analysis, at: usize, buffer: &mut String, rows: &mut Rows) {
             feature!(rows, "governor's class", mention.role, governor.class(1));
         }
         if !kind.is_pronoun() {
-            rows.add_vector("head vector", key!("head vector"), &analysis.head_vectors[at], 2.0);
-            rows.add_vector("span vector", key!("span vector"), &analysis.span_vectors[at], 2.0);
+            let [head, span] = analysis.mention_vectors(at);
+            rows.add_vector("head vector", key!("head vector"), &head, 2.0);
+            rows.add_vector("span vector", key!("span vector"), &span, 2.0);
         }
         let around = mention.start.saturating_sub(8)..mention.end + 8;
         let context = analysis.vector(analysis.content(around).take(24));

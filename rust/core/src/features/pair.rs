@@ -244,21 +244,22 @@ impl Analysis<'_> {
     /// The cosine of two mentions' heads, or 0 without a lexicon or for a pronoun.
     #[inline]
     pub fn head_cosine(&self, mention: usize, earlier: usize) -> f32 {
-        self.cosine(&self.head_vectors, mention, earlier)
+        self.cosine(0, mention, earlier)
     }
 
     /// The same for their content words.
     #[inline]
     pub fn span_cosine(&self, mention: usize, earlier: usize) -> f32 {
-        self.cosine(&self.span_vectors, mention, earlier)
+        self.cosine(1, mention, earlier)
     }
 
     #[inline]
-    fn cosine(&self, vectors: &[lexicon::Vector], mention: usize, earlier: usize) -> f32 {
+    fn cosine(&self, which: usize, mention: usize, earlier: usize) -> f32 {
         let pronoun = |at: usize| self.mentions[at].kind.is_pronoun();
-        if vectors.is_empty() || pronoun(mention) || pronoun(earlier) {
+        if self.lexicon.is_none() || pronoun(mention) || pronoun(earlier) {
             return 0.0;
         }
-        wide!(lexicon::dot(&vectors[mention], &vectors[earlier]))
+        let vectors = self.all_vectors();
+        wide!(lexicon::dot(&vectors[mention][which], &vectors[earlier][which]))
     }
 }

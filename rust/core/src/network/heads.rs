@@ -52,17 +52,20 @@ pub struct Words {
 }
 
 impl Words {
-    /// Those of several runs of words, one after another.
-    pub(super) fn joined(parts: Vec<Self>) -> Self {
-        let mut parts = parts.into_iter();
-        let mut all = parts.next().unwrap_or_default();
-        for own in parts {
-            all.tagged.extend(own.tagged);
-            all.presence.extend(own.presence);
-            all.found.extend(own.found);
-            all.vectors.append(own.vectors);
+    /// Adds those of the next run of words.
+    pub(super) fn append(&mut self, next: Self) {
+        if self.tagged.is_empty() {
+            return *self = next;
         }
-        all
+        self.tagged.extend(next.tagged);
+        self.presence.extend(next.presence);
+        self.found.extend(next.found);
+        self.vectors.append(next.vectors);
+    }
+
+    /// Frees the vectors, which are most of a long document's memory.
+    pub fn forget_vectors(&mut self) {
+        self.vectors = Quantised::default();
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 /// A thread reads about so many words at a time: enough rows to share each pass over the weights,
 /// and few enough to stay in the cache.
 const WORDS: usize = 1400;
+/// So many such pieces are read before they are joined, so that a book is never in memory twice.
+const WAVE: usize = 128;
 
 /// The values that a network chooses from.
 #[derive(Clone, Debug)]
@@ -101,7 +103,7 @@ impl Network {
             return Err(Error::Model(format!("the network needs {width} values for each word")));
         }
         let texts = pool.map(documents.len(), |at| Ok(Text::new(documents[at])))?;
-        let read = pool.consume(divided(documents, &texts), |runs| {
+        let read = |runs: Vec<Run>| {
             let states = self.trunk.as_ref().map(|(trunk, lexicon)| trunk.read(&runs, lexicon));
             let mut left = states.as_ref().map(|own| own.values());
             let words = |Run { number, document, text, words, .. }| {
@@ -112,9 +114,13 @@ impl Network {
                 (number, self.heads.words(text, own.unwrap_or_else(given), segments, threshold))
             };
             Ok(runs.into_iter().map(words).collect::<Vec<_>>())
-        })?;
-        let mut each: Vec<Vec<Words>> = texts.iter().map(|_| Vec::new()).collect();
-        read.into_iter().flatten().for_each(|(number, words)| each[number].push(words));
-        Ok(texts.into_iter().zip(each.into_iter().map(Words::joined)).collect())
+        };
+        let mut each: Vec<Words> = texts.iter().map(|_| Words::default()).collect();
+        let mut left = divided(documents, &texts);
+        while !left.is_empty() {
+            let wave = pool.consume(left.drain(..WAVE.min(left.len())).collect(), read)?;
+            wave.into_iter().flatten().for_each(|(number, words)| each[number].append(words));
+        }
+        Ok(texts.into_iter().zip(each).collect())
     }
 }
