@@ -137,6 +137,19 @@ def test_popularity_orders_namesakes_and_a_name_beats_an_alias(build):
     assert [hit.id for hit in kb.lookup("Vik")] == ["e", "c", "d", "b", "a"]
 
 
+def test_popularity_may_be_grouped_where_that_has_one_meaning(build):
+    spellings = [
+        "1200000",
+        "1\xa0200\xa0000",
+        "1'200'000",
+        "1,200,000",
+        "1.200.000",
+        "１２０００００",
+    ]
+    kb = build("id;name;popularity\n" + "".join(f"{own};A;{own}\n" for own in spellings))
+    assert [kb.entity(id).inlinks for id in kb] == [1_200_060] * len(spellings)
+
+
 def test_optional_columns_are_kept(build):
     kb = build("id,name,parent type,Website,wikidata\n1,Acme,firm,https://www.Acme.test/a,Q9\n")
     entry = kb.entity("1")
@@ -155,6 +168,7 @@ def test_optional_columns_are_kept(build):
         ("id,name\n1.23457E+11,A\n", ":2: .*a spreadsheet has rounded"),
         ("id,name,Name\n1,A,B\n", ":2: two columns give the name"),
         ("id,name,popularity\n1,A,1.200\n", ":2: cannot read popularity"),
+        ("id;name;popularity\n1;A;1.200,000\n", ":2: cannot read popularity"),
         ("id,name,aliases\n1,A,['B]\n", ":2: cannot read aliases"),
         ('id,name\n"1\t2",A\n', ":2: .*control character"),
         ("key,label\n1,A\n", "no header with the columns id and name.*'key,label'"),

@@ -4,6 +4,7 @@ import ast
 import json
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -37,6 +38,8 @@ _COLUMNS = {title.replace(" ", ""): name for name, titles in _TITLES.items() for
 # How databases, spreadsheets and data frames write a missing value. "NA" may be an acronym.
 _MISSING = {"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "-"}
 _SCIENTIFIC = re.compile(r"\d[.,]\d+E\+\d+")
+# Not "1.200" or "1,200", which mean different numbers in different countries.
+_GROUPED = re.compile(r"[0-9]{1,3}(?:([ '’])[0-9]{3}(?:\1[0-9]{3})*|([.,])[0-9]{3}(?:\2[0-9]{3})+)")
 # Beside the bar, the line breaks that spreadsheets put into a cell.
 _SEPARATOR = re.compile(r"[|\n\r\v\x85\u2028\u2029]|_x000[AD]_")
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
@@ -104,8 +107,9 @@ def _items(value: Any) -> list[str]:
 
 
 def _popularity(value: Any) -> int:
-    text = _optional(value) or "0"
-    # "1.200" and "1,200" mean different numbers in different countries.
+    text = unicodedata.normalize("NFKC", _optional(value) or "0")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if not re.fullmatch(r"[0-9]+(\.0)?|[0-9](\.[0-9]+)?[Ee]\+?[0-9]+", text):
         raise ValueError(f"{text[:80]!r} is not a whole number in plain digits")
     return round(min(float(text), _MOST_POPULAR))
