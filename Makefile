@@ -10,6 +10,8 @@ SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust -name target -
 
 # PyO3's build script looks for an interpreter, and the first on the path may be too old.
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+# The tests start mtsp hundreds of times, which takes half as long again without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-networks lint benchmark
 .NOTPARALLEL:
