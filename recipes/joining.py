@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mtsp import Config, Document, KnowledgeBase, _core
+from mtsp.document.model import TYPE
 from mtsp.learn.architectures import Outcome
 from mtsp.learn.checkpoints import Checkpoints
 from mtsp.learn.classifiers import Fitting
@@ -15,7 +17,7 @@ from mtsp.learn.learner import Learner
 from mtsp.learn.problems import compile_corpus, core_corpus
 from mtsp.learn.training import finish
 from mtsp.model import core_types
-from mtsp.model.core_types import Classifiers
+from mtsp.model.core_types import Classifiers, Stage
 from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
 from mtsp.model.preparation import in_order
@@ -30,6 +32,10 @@ _TRUST = 0.25
 sixteen documents undo on dev what the network has learned of antecedents from millions of words.
 """
 _LAST_C = 0.0003
+_WARY = 0.5
+"""An entity of the mention's type earns a bonus that NIL does not, though nearly any first name has
+some famous bearer. With all of it, one ordinary first name in ten is linked.
+"""
 
 
 def classifiers(
@@ -50,12 +56,24 @@ def classifiers(
     return fitting.classifiers(compiler, corpus, [task.name for task in tasks])[0]
 
 
-def _between(prior: _core.Weights, learned: _core.Weights) -> _core.Weights:
-    table = np.zeros(prior.entries()[0], np.float32)
-    for weights, share in (prior, 1 - _TRUST), (learned, _TRUST):
-        _, indices, values = weights.entries()
-        table[indices] += share * values
+def _table(weights: _core.Weights) -> NDArray[np.float32]:
+    length, indices, values = weights.entries()
+    table = np.zeros(length, np.float32)
+    table[indices] = values
+    return table
+
+
+def _weights(table: NDArray[np.float32]) -> _core.Weights:
     return _core.Weights(len(table), np.flatnonzero(table).astype(np.uint32), table[table != 0])
+
+
+def wary_of_people(stage: Stage, learned: Learned) -> Stage:
+    """The stage, with a cost on each link to a person."""
+    compiler = core_types.compiler(learned.config, learned.tasks, learned.lexicon, None, ())
+    types, table = dict(learned.tasks)[TYPE], _table(stage.weights)
+    if places := compiler.entity_label_places():
+        table[places[types.index("person")] :][: len(types)] -= _WARY
+    return stage._replace(weights=_weights(table))
 
 
 def joined(
@@ -81,12 +99,13 @@ def joined(
     learner = Learner(compiled, config, threads, kept)
     origin, prior = learner.origin(), learner.prior(learner.everything)
     joint = learner.train(origin, prior, "joint")
-    weights = _between(prior.weights, joint.stage.weights)
+    weights = _weights((1 - _TRUST) * _table(prior.weights) + _TRUST * _table(joint.stage.weights))
     joint = joint._replace(stage=prior._replace(weights=weights))
     rest = learner.prior(learner.everything[1:], learner.everything)
     learner = replace(learner, config=config.changed({"svm": {"c": _LAST_C}}))
     last = learner.train(learner.advance(origin, prior, joint), rest, "given the clusters")
-    return finish(learner, Outcome(Schedule((joint.stage, last.stage)), last.seconds))
+    stages = (wary_of_people(own.stage, compiled.learned(config)) for own in (joint, last))
+    return finish(learner, Outcome(Schedule(tuple(stages)), last.seconds))
 
 
 def without_search(learned: Learned) -> Learned:

@@ -181,6 +181,11 @@ impl PyCompiler {
         PyWeights(self.inner.prior().into())
     }
 
+    /// For each type of an entity, the first of its weights, which run over its mention's types.
+    fn entity_label_places(&self) -> Vec<usize> {
+        self.inner.entity_label_places()
+    }
+
     fn fit_first_pass(
         &self,
         corpus: PyRef<PyCorpus>,

@@ -21,18 +21,29 @@ impl Compiler {
         weights[..settings.tasks.len()].fill(1.0);
         weights[MAX_TASKS] = POOLING;
         weights[inter::DESCRIBED..][..2].fill(1.0);
-        let of_kind = |kind| settings.tasks.iter().filter(move |task| task.kind == kind);
-        let layout = Layout { bits: settings.scoring_bits, named: false, salt: 0 };
         if settings.groups.has(Group::Wholes) {
-            wholes::expect_agreement(layout, &mut weights);
+            wholes::expect_agreement(self.scoring_layout(), &mut weights);
         }
-        // Only a type says what an entity is. Other labels, such as givenness, do not.
-        for label in of_kind(Kind::Label).filter(|task| task.name == "type") {
-            for link in of_kind(Kind::Candidate) {
-                let layout = layout.of_task(&label.name).of_task(&link.name);
-                inter::expect_entity_labels(label.labels, layout, &mut weights);
-            }
+        // Learned from nothing these stay small, as the classifier already knows the famous names
+        // that a corpus links. For a name that it has never seen, the knowledge base knows best.
+        for (label, place) in self.entity_label_places().into_iter().enumerate() {
+            weights[place + label] = 1.0;
         }
         weights
+    }
+
+    fn scoring_layout(&self) -> Layout {
+        Layout { bits: self.settings.scoring_bits, named: false, salt: 0 }
+    }
+
+    /// See [`inter::entity_label_places`]. Only a type says what an entity is; other labels, such
+    /// as givenness, do not. Without types or links there are none.
+    pub fn entity_label_places(&self) -> Vec<usize> {
+        let of_kind = |kind| self.settings.tasks.iter().filter(move |task| task.kind == kind);
+        let types = of_kind(Kind::Label).find(|task| task.name == "type");
+        types.zip(of_kind(Kind::Candidate).next()).map_or(Vec::new(), |(types, link)| {
+            let layout = self.scoring_layout().of_task(&types.name).of_task(&link.name);
+            inter::entity_label_places(types.labels, layout)
+        })
     }
 }

@@ -250,15 +250,10 @@ fn entity_label(label: usize, share: f32, rows: &mut Rows) {
     rows.add_real("entity's label", key!("entity's label", label), 3.0 * share);
 }
 
-/// Sets the weights by which an entity's label supports the same label for its mention.
-///
-/// Learned from nothing they stay small, as the classifier already knows the famous names that a
-/// corpus links. For a name that it has never seen, the knowledge base is the best evidence.
-pub fn expect_entity_labels(labels: usize, layout: Layout, weights: &mut [f32]) {
+/// For each label of an entity, the first of its weights, which run over its mention's labels.
+pub fn entity_label_places(labels: usize, layout: Layout) -> Vec<usize> {
     let rows = rows_of(layout, labels, 0..labels, |label, rows| entity_label(label, 1.0, rows));
-    for label in 0..labels {
-        rows.visit(label * labels + label, |index, _, _| weights[index as usize] = 1.0);
-    }
+    (0..labels).map(|label| rows.row(label).1[0].0 as usize).collect()
 }
 
 /// A label task with linking: a row for each candidate, over the labels. `classifier` is the label
