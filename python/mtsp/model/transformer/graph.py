@@ -1,4 +1,4 @@
-"""The ONNX graph of some layers of a RoBERTa, with 8-bit matrix products."""
+"""The ONNX graph of some layers of a BERT or RoBERTa, with 8-bit matrix products."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,12 +8,11 @@ import onnx
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
+from mtsp.model.transformer.base import Shape
+
 Floats = NDArray[np.float32]
 # Seven bits, so that processors without VNNI cannot saturate their sums of two products.
 _WEIGHT_LEVELS = 63
-_FIRST_POSITION = 2
-_HEAD_WIDTH = 64
-_EPSILON = 1e-5
 _FUSED = "com.microsoft"
 
 
@@ -28,8 +27,9 @@ class _Bytes(NamedTuple):
 class _Builder:
     """Nodes in the order of their use."""
 
-    def __init__(self, weight: Callable[[str], Floats]) -> None:
+    def __init__(self, weight: Callable[[str], Floats], shape: Shape) -> None:
         self.graph, self.weight = onnx.GraphProto(name="trunk"), weight
+        self.heads, self.first_position, self.epsilon = shape
 
     def __call__(self, operation: str, *inputs: Any, **attributes: Any) -> str:
         """Add a node, whose inputs are outputs of others or constants, and name its output."""
@@ -75,17 +75,19 @@ class _Builder:
         product = self.product(value, self.weight(f"{name}.dense.weight"))
         parts = "LayerNorm.weight", "LayerNorm.bias", "dense.bias"
         inputs = product, residue, *(self.weight(f"{name}.{part}") for part in parts)
-        return self("SkipLayerNormalization", *inputs, epsilon=_EPSILON, domain=_FUSED)
+        return self("SkipLayerNormalization", *inputs, epsilon=self.epsilon, domain=_FUSED)
 
     def embedded(self, ids: str) -> str:
         weight = self.weight
-        places = weight("embeddings.position_embeddings.weight")[_FIRST_POSITION:]
+        places = weight("embeddings.position_embeddings.weight")[self.first_position :]
         places = places + weight("embeddings.token_type_embeddings.weight")[0]
         used = self("Slice", places, np.zeros(1, np.int64), self("Shape", ids, start=1))
         table = weight("embeddings.word_embeddings.weight").astype(np.float16)
         words = self("Cast", self("Gather", table, ids), to=TensorProto.FLOAT)
         scale, bias = (weight(f"embeddings.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self("LayerNormalization", self("Add", words, used), scale, bias, epsilon=_EPSILON)
+        return self(
+            "LayerNormalization", self("Add", words, used), scale, bias, epsilon=self.epsilon
+        )
 
     def layer(self, state: str, number: int) -> str:
         name, weight = f"encoder.layer.{number}", self.weight
@@ -94,8 +96,7 @@ class _Builder:
         roles = [f"{name}.attention.self.{role}" for role in ("query", "key", "value")]
         products = [self.product(given, weight(f"{role}.weight") * factors) for role in roles]
         biases = np.concatenate([weight(f"{role}.bias") for role in roles])
-        heads = len(factors) // _HEAD_WIDTH
-        mixed = self("MultiHeadAttention", *products, biases, num_heads=heads, domain=_FUSED)
+        mixed = self("MultiHeadAttention", *products, biases, num_heads=self.heads, domain=_FUSED)
         state = self.added(self.signed(mixed), f"{name}.attention.output", state)
         given, factors = self.balanced(state, f"{name}.attention.output.LayerNorm")
         inner = self.product(given, weight(f"{name}.intermediate.dense.weight") * factors)
@@ -103,17 +104,17 @@ class _Builder:
         return self.added(self.activated(inner), f"{name}.output", state)
 
 
-def graph(weight: Callable[[str], Floats], layers: range) -> bytes:
+def graph(weight: Callable[[str], Floats], layers: range, shape: Shape) -> bytes:
     """`input` is one window's piece ids if `layers` starts at 0, and otherwise the states that the
     layer before gave. `weight` gives an array by its name in Hugging Face's RoBERTa.
     """
-    node = _Builder(weight)
+    node = _Builder(weight, shape)
     state = "input" if layers.start else node.embedded("input")
     for number in layers:
         state = node.layer(state, number)
     given = TensorProto.FLOAT if layers.start else TensorProto.INT64
-    shape: list[str | int] = [1, "n", "d"] if layers.start else [1, "n"]
-    node.graph.input.append(helper.make_tensor_value_info("input", given, shape))
+    sizes: list[str | int] = [1, "n", "d"] if layers.start else [1, "n"]
+    node.graph.input.append(helper.make_tensor_value_info("input", given, sizes))
     node.graph.output.append(helper.make_tensor_value_info(state, TensorProto.FLOAT, None))
     sets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     model = helper.make_model(node.graph, opset_imports=sets, ir_version=8)

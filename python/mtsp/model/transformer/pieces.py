@@ -79,13 +79,14 @@ def pieces(tokenizer: "Tokenizer", document: Document) -> Pieces:
     """The pieces of a document that has words."""
     printed = _printed(document)
     split = tokenizer.encode_batch_fast(printed, add_special_tokens=False)
-    opening, filler, closing = tokenizer.encode("_").ids
+    opening, *_, filler, closing = tokenizer.encode("_").ids
     each = [own.ids or [filler] for own in split]
     ids = [piece for own in each for piece in own]
     ends = np.cumsum([len(own) for own in each])
     starts = np.concatenate([[0], ends[:-1]])
-    # A line break's piece belongs to no word.
-    firsts = np.minimum(starts + [word[0] == "\n" for word in printed], ends - 1)
+    # A line break's piece, if it has one, belongs to no word.
+    skipped = len(tokenizer.encode("\n a")) > len(tokenizer.encode(" a"))
+    firsts = np.minimum(starts + [skipped and word[0] == "\n" for word in printed], ends - 1)
     windows = []
     for start, end in pairwise(_cuts(len(ids), starts[document.sentence_starts].tolist())):
         context = min(start, CONTEXT)

@@ -1,9 +1,9 @@
-"""A RoBERTa with adapters, run by onnxruntime on the CPU: a vector for each word."""
+"""A BERT or RoBERTa with adapters, run by onnxruntime on the CPU: a vector for each word."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,31 @@ from mtsp import cancellation
 from mtsp.document import Document
 from mtsp.errors import ModelError
 from mtsp.extras import install_fix
-from mtsp.model.transformer.base import TOKENIZER, WEIGHTS, Base
+from mtsp.model.transformer.base import TOKENIZER, WEIGHTS, Base, Shape
 from mtsp.model.transformer.pieces import Pieces, Window, pieces
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 Floats = NDArray[np.float32]
 _LIBRARIES = "onnxruntime", "onnx", "tokenizers", "huggingface_hub", "safetensors"
+_ROBERTA = Shape()
+
+
+def _usual(name: str) -> str:
+    """A weight's name without its model's, and as newer files spell it."""
+    name = name.removeprefix("roberta.").removeprefix("bert.")
+    return name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+
+
+def tokenizer(base: Base, folder: Path | None) -> "Tokenizer":
+    """Without any padding or truncation that its file asks for."""
+    from tokenizers import Tokenizer
+
+    own = Tokenizer.from_file(str(base.file(TOKENIZER, folder)))
+    own.no_padding()
+    own.no_truncation()
+    return own
 
 
 class Layers:
@@ -27,7 +47,13 @@ class Layers:
     `NAME.down` is added to `NAME.weight`.
     """
 
-    def __init__(self, weights: Path, adapters: Mapping[str, NDArray[Any]], layers: range) -> None:
+    def __init__(
+        self,
+        weights: Path,
+        adapters: Mapping[str, NDArray[Any]],
+        layers: range,
+        shape: Shape = _ROBERTA,
+    ) -> None:
         import onnxruntime
         from safetensors import safe_open
 
@@ -39,13 +65,14 @@ class Layers:
         def weight(name: str) -> Floats:
             if name in adapters:
                 return own(name)
-            module, found = name.removesuffix(".weight"), file.get_tensor(f"roberta.{name}")
+            module, found = name.removesuffix(".weight"), file.get_tensor(stored[name])
             if f"{module}.up" in adapters:
                 found = found + own(f"{module}.up") @ own(f"{module}.down")
             return np.asarray(found, np.float32)
 
         with safe_open(weights, "np") as file:
-            model = graph(weight, layers)
+            stored = {_usual(name): name for name in file.keys()}  # noqa: SIM118
+            model = graph(weight, layers, shape)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
@@ -79,10 +106,8 @@ class Transformer:
                 f"the model needs {error.name}, which is not installed",
                 fix=install_fix("accurate"),
             ) from None
-        from tokenizers import Tokenizer
-
-        self._tokenizer = Tokenizer.from_file(str(base.file(TOKENIZER, folder)))
-        self._layers = Layers(base.file(WEIGHTS, folder), adapters, range(layers))
+        self._tokenizer, weights = tokenizer(base, folder), base.file(WEIGHTS, folder)
+        self._layers = Layers(weights, adapters, range(layers), base.shape(folder))
 
     def __call__(self, documents: Sequence[Document], threads: int) -> list[Floats | None]:
         """A matrix for each document that has words."""
