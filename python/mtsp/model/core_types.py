@@ -48,6 +48,14 @@ class NetworkSource(NamedTuple):
     voice: float
 
 
+class Opinion(NamedTuple):
+    """An antecedent classifier of its own, and its share of the probability."""
+
+    first_pass: _core.Weights
+    weights: _core.Weights
+    share: float
+
+
 class Corrections(NamedTuple):
     """What adapting a model has added to the answers of the sources before it."""
 
@@ -60,6 +68,9 @@ class Corrections(NamedTuple):
     """What drops and adds mentions."""
     threshold: float = 0.5
     """The probability from which it adds one."""
+    opinion: Opinion | None = None
+    leans: Sequence[float] = ()
+    """For each task, what is then added to the log-probability of a new cluster or of NIL."""
 
 
 Source = _core.Detector | NetworkSource | Classifiers | Corrections

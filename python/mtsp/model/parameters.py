@@ -9,7 +9,16 @@ from typing import Any
 from mtsp import _core
 from mtsp.config import LAYERS, Config
 from mtsp.model.answers import Calibration
-from mtsp.model.core_types import Alias, Classifiers, Corrections, Source, Stage, Task, as_trained
+from mtsp.model.core_types import (
+    Alias,
+    Classifiers,
+    Corrections,
+    Opinion,
+    Source,
+    Stage,
+    Task,
+    as_trained,
+)
 from mtsp.model.detector import Detector
 from mtsp.model.format1.rescorer import Rescorer
 from mtsp.model.neural import Network
@@ -87,12 +96,16 @@ def _put_corrections(contents: Contents, number: int, own: Corrections) -> dict[
         return None if table is None else contents.put(f"corrections{number}.{name}", table)
 
     tasks = [put(*each) for each in enumerate(own.tasks)]
-    return own._asdict() | {"tasks": tasks, "mentions": put("mentions", own.mentions)}
+    second = own.opinion and [*map(put, Opinion._fields, own.opinion[:2]), own.opinion.share]
+    tables = {"tasks": tasks, "mentions": put("mentions", own.mentions), "opinion": second}
+    return own._asdict() | tables
 
 
 def _get_corrections(contents: Contents, own: Mapping[str, Any]) -> Corrections:
     mentions, *tasks = (name and contents.get(name) for name in (own["mentions"], *own["tasks"]))
-    return Corrections(**own)._replace(tasks=tasks, mentions=mentions)
+    if second := own.get("opinion"):
+        second = Opinion(contents.get(second[0]), contents.get(second[1]), second[2])
+    return Corrections(**own)._replace(tasks=tasks, mentions=mentions, opinion=second)
 
 
 def _weight(value: float) -> float:

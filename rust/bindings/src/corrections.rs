@@ -2,7 +2,7 @@
 
 use mtsp_core::compile::correct;
 use mtsp_core::evidence::Source;
-use mtsp_core::evidence::corrections::Corrections;
+use mtsp_core::evidence::corrections::{Corrections, Opinion};
 use pyo3::prelude::*;
 
 use crate::compiler::{PyCompiler, PyWeights, Training};
@@ -18,14 +18,29 @@ pub struct CorrectionTables {
     floor: f32,
     mentions: Option<PyWeights>,
     threshold: f32,
+    opinion: Option<OpinionTables>,
+    leans: Vec<f32>,
+}
+
+/// `mtsp.model.core_types.Opinion`.
+#[derive(FromPyObject)]
+struct OpinionTables {
+    first_pass: PyWeights,
+    weights: PyWeights,
+    share: f32,
 }
 
 impl From<CorrectionTables> for Corrections {
     fn from(own: CorrectionTables) -> Self {
-        let CorrectionTables { tasks, extending, floor, mentions, threshold } = own;
+        let CorrectionTables { tasks, extending, floor, mentions, threshold, opinion, leans } = own;
+        let opinion = opinion.map(|OpinionTables { first_pass, weights, share }| Opinion {
+            first_pass: first_pass.0,
+            weights: weights.0,
+            share,
+        });
         let table = |table: Option<PyWeights>| table.map(|table| table.0);
         let (tasks, mentions) = (tasks.into_iter().map(table).collect(), table(mentions));
-        Self { tasks, extending, floor, mentions, threshold }
+        Self { tasks, extending, floor, mentions, threshold, opinion, leans }
     }
 }
 

@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::sparse::{self, FIRST_PASS_BITS};
 use super::{Evidence, Question, Source};
 use crate::batch::Pool;
 use crate::document::{Document, Mentions};
@@ -21,6 +22,8 @@ use crate::{Error, Result};
 pub const MENTION_BITS: u32 = 18;
 /// How many of the latest mentions with the same words join the model's own antecedents.
 const ALIKE: usize = 2;
+/// The log-probability from which an antecedent of a second opinion alone is an option.
+const FAINT: f32 = -5.0;
 
 /// Corrections of the sources before it.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +40,67 @@ pub struct Corrections {
     pub mentions: Option<Weights>,
     /// The probability from which it adds one.
     pub threshold: f32,
+    /// A second opinion on antecedents.
+    pub opinion: Option<Opinion>,
+    /// For each of the first tasks, what is then added to a new cluster's or NIL's log-probability.
+    pub leans: Vec<f32>,
+}
+
+/// An antecedent classifier that learned from the documents alone. Corrections learn little where
+/// the model has seen those documents, and this does not depend on that.
+#[derive(Clone, Debug)]
+pub struct Opinion {
+    /// What makes its shortlists.
+    pub first_pass: Weights,
+    /// What scores them.
+    pub weights: Weights,
+    /// Its share of the probability.
+    pub share: f32,
+}
+
+impl Opinion {
+    fn fits(&self, settings: &Settings) -> bool {
+        self.first_pass.len() == table_length(FIRST_PASS_BITS)
+            && self.weights.len() == table_length(settings.bits)
+            && (0.0..1.0).contains(&self.share)
+    }
+
+    /// The antecedents of either. Their probabilities are mixed and not multiplied, as the two may
+    /// believe in different mentions of one cluster.
+    fn mixed(&self, question: &Question, leader: &Choices) -> Choices {
+        let empty = question.choices().scored(&self.weights, false);
+        let own = sparse::shortlists(question, &self.first_pass, empty);
+        let mut all = question.choices();
+        for mention in 0..leader.mentions() {
+            let score = |value| {
+                let [first, second] =
+                    [leader, &own].map(|side| side.probability(mention, value).unwrap_or(0.0));
+                ((1.0 - self.share) * first + self.share * second).max(1e-9).ln()
+            };
+            for option in leader.options(mention) {
+                if question.keeps_rows() {
+                    all.rows.extend(&leader.rows, option);
+                }
+                all.end_option(leader.values[option]);
+                all.scores.push(score(leader.values[option]));
+            }
+            for option in own.options(mention).filter(|&option| own.scores[option] > FAINT) {
+                if leader.probability(mention, own.values[option]).is_none() {
+                    all.end_option(own.values[option]);
+                    all.scores.push(score(own.values[option]));
+                }
+            }
+            all.end_mention();
+        }
+        all
+    }
+}
+
+/// Adds `amount` to the log-probability of each mention's first option.
+fn lean(choices: &mut Choices, amount: f32) {
+    let mut offsets = vec![0.0; choices.values.len()];
+    choices.starts[..choices.mentions()].iter().for_each(|&first| offsets[first] = amount);
+    shift(choices, &offsets);
 }
 
 /// Adds `offsets` to the scores, of which there may be none yet, and makes them log-probabilities.
@@ -95,6 +159,8 @@ impl Source for Corrections {
         let fits = self.mentions.iter().all(|table| table.len() == table_length(MENTION_BITS))
             && self.tasks.len() <= settings.tasks.len()
             && self.tasks.iter().flatten().all(|table| table.len() == table_length(settings.bits))
+            && self.opinion.iter().all(|own| own.fits(settings))
+            && self.leans.iter().all(|own| own.abs() <= 100.0)
             && (-100.0..=0.0).contains(&self.floor)
             && (0.0..=1.0).contains(&self.threshold);
         fits.then_some(())
@@ -245,8 +311,18 @@ impl Evidence for Correcting<'_> {
         if let Some(choices) = self.corrected(question, answers.first(), links) {
             answers.splice(..answers.len().min(1), [choices]);
         }
-        if question.settings.tasks[question.task].kind == Kind::Label {
-            self.labels.extend(answers.first().map(|own| (question.task, own.scores.clone())));
+        let (Some(leader), Corrections { opinion, leans, .. }) =
+            (answers.first_mut(), self.corrections)
+        else {
+            return;
+        };
+        match (question.settings.tasks[question.task].kind, opinion) {
+            (Kind::Label, _) => self.labels.push((question.task, leader.scores.clone())),
+            (Kind::Antecedent, Some(own)) => *leader = own.mixed(question, leader),
+            _ => {}
+        }
+        if let Some(&amount) = leans.get(question.task).filter(|amount| **amount != 0.0) {
+            lean(leader, amount);
         }
     }
 }
