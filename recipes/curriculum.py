@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from random import Random
 
 from mtsp import Document
+from mtsp.learn.networks.cutting import parts
 from mtsp.learn.networks.lessons import COMPLETE, Lesson, Scheme, lesson
 from recipes import augment
 from recipes.corpora import Corpora
@@ -45,8 +46,8 @@ class Curriculum:
         return self.lessons(varied, COMPLETE)
 
     def litbank(self) -> list[Lesson]:
-        parts = (part for d in self.corpora.litbank for part in augment.parts(d, _PART))
-        return self.lessons(parts, LITBANK)
+        cut = (part for d in self.corpora.litbank for part in parts(d, _PART))
+        return self.lessons(cut, LITBANK)
 
     def tne(self) -> list[Lesson]:
         return self.lessons(self.corpora.tne, TNE)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from mtsp import Document, Mention, Model
 from mtsp._core import alias_key
+from mtsp.learn.networks.cutting import excerpt
 from mtsp.model.preparation import in_order
-from recipes.augment import excerpt
 
 UNKNOWN = ""
 """The link of a mention that nobody labelled."""

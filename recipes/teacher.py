@@ -12,17 +12,15 @@ from mtsp.learn.networks.batch import Batch
 from mtsp.learn.networks.export import quantised
 from mtsp.learn.networks.fitting import Network, Rates, Step, fit, steps
 from mtsp.learn.networks.frozen import Frozen
-from mtsp.learn.networks.heads import Heads, Sizes
+from mtsp.learn.networks.heads import Heads
 from mtsp.learn.networks.teaching import filled
+from mtsp.learn.networks.tunable import SIZES
 from mtsp.model import neural
 from mtsp.model.transformer.trunk import Floats
 from recipes.base import BASE, FROZEN, LAYERS, RANK
 from recipes.curriculum import Curriculum
 from recipes.labelling import Labeller
 
-SIZES = Sizes(
-    hidden=384, mention=384, arc_rank=64, pair_rank=96, pair_hidden=160, window=112, best=16
-)
 _WORDS = 900
 """In one step."""
 _CLOSING = Rates(3e-4, 4e-4, 6e-3)

@@ -5,8 +5,8 @@ from pathlib import Path
 from random import Random
 
 from mtsp.document.text import from_text
+from mtsp.learn.networks.cutting import parts
 from mtsp.learn.networks.lessons import Lesson, Scheme
-from recipes import augment
 from recipes.corpora import records
 from recipes.curriculum import Curriculum
 
@@ -34,7 +34,7 @@ def _unlabelled(curriculum: Curriculum, path: Path) -> Iterator[Lesson]:
     texts = [own["text"] for own in records(path)]
     Random(0).shuffle(texts)
     for text in texts:
-        yield from curriculum.lessons(augment.parts(from_text(text), _PART), Scheme())
+        yield from curriculum.lessons(parts(from_text(text), _PART), Scheme())
 
 
 def _mixed(sources: Iterable[list[Lesson]]) -> list[Lesson]:

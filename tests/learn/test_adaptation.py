@@ -3,19 +3,28 @@
 import pickle
 import random
 import re
+import sys
 import warnings
+from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
+import numpy as np
 import pytest
 
 import mtsp
 from bracketed import annotated
 from commands import run
-from mtsp import MtspWarning, _core
+from mtsp import MtspWarning, _core, sample
+from mtsp.document.heads import tree_head
 from mtsp.errors import ConfigError
+from mtsp.learn.adaptation import balance
+from mtsp.learn.adaptation.balance import Balance
+from mtsp.learn.adaptation.fine_tuning import divided
 from mtsp.learn.corpus import gold_values
+from mtsp.learn.networks.scaffold import Scaffold
 from mtsp.learn.partial import check_complete
-from mtsp.model.core_types import Corrections, Task, table
+from mtsp.model.core_types import Corrections, Opinion, Task, table
 from mtsp.model.model import Model
 from trained import DEV, TEST, TRAIN, decisions, saved, train
 
@@ -191,3 +200,81 @@ def test_only_a_corpus_with_gaps_looks_partly_labelled():
         check_complete(list(reports(8, 0)) + names)
     with pytest.warns(MtspWarning, match="only 24 mentions in"):
         check_complete([replace(d, mentions=d.mentions[:1], words=["mot"] * 99) for d in TRAIN])
+
+
+def test_fine_tuning_without_pytorch_says_how_to_install_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    options = "--from", "default", "--fine-tune", "--out", tmp_path / "m"
+    status, _, error = run("train", sample.TRAIN, *options)
+    assert status == 2 and "needs torch" in error and "mtsp[fine-tune]" in error
+    assert "install" in error and not [*tmp_path.iterdir()]
+
+
+def test_fine_tuning_needs_a_network(sample_model):
+    with pytest.raises(ConfigError, match="needs a network to tune"):
+        mtsp.train(TRAIN, fine_tune=True)
+    with pytest.raises(ConfigError, match="has no network to tune"):
+        adapted(sample_model, fine_tune=True)
+
+
+@pytest.mark.parametrize("has_dev", [False, True])
+@pytest.mark.parametrize("count", [3, 4, 9, 20, 177])
+def test_the_search_and_the_table_get_documents_that_the_network_does_not(count, has_dev):
+    network, search, dev = divided(count, has_dev)
+    assert sorted([*network, *search, *dev]) == [*range(count)]
+    assert network and search and bool(dev) != has_dev and len(network) >= count * 3 // 4 - 1
+
+
+def test_a_scaffold_heads_each_mention_at_its_noun():
+    marked = "[la maison de [Luc|1]|2] est ici. [Il|1] aime [la maison|2] et [la mer|3]."
+    document = annotated(marked)
+    own = Scaffold([document])(document)
+    heads = [own.words[tree_head(own, mention)] for mention in own.mentions]
+    assert heads == ["maison", "Luc", "Il", "maison", "mer"]
+    assert own.governors.count(-1) == len(own.sentence_starts)
+
+
+def antecedent_shares(learned, corrections):
+    """For each mention of a document, the probability of each antecedent."""
+    model = Model(replace(learned, corrections=corrections))
+    counts, values, scores = model._pipeline.compile(TEST[:1], "given", 1)[1].classified(0)
+    pairs = zip(values.tolist(), np.exp(scores), strict=True)
+    return [Counter(dict(islice(pairs, count))) for count in counts.tolist()]
+
+
+def test_a_second_opinion_is_mixed_in_and_then_leans(sample_model, tmp_path):
+    first, second = sample_model._learned, train(TRAIN[:2], tasks=["coref"])._learned
+    opinion = Opinion(second.classifiers.first_pass, second.classifiers.tasks[0], 0.3)
+    corrections = (Corrections(opinion=opinion, leans=[-1.0]),)
+    Model(replace(first, corrections=corrections)).save(tmp_path / "m")
+    found = antecedent_shares(first, mtsp.load(tmp_path / "m")._learned.corrections)
+    both = zip(antecedent_shares(first, ()), antecedent_shares(second, ()), strict=True)
+    for at, (ours, theirs) in enumerate(both):
+        mixed = {own: 0.7 * ours[own] + 0.3 * theirs[own] for own in ours | theirs}
+        mixed[at] *= np.exp(-1)
+        for own, share in mixed.items():
+            assert found[at][own] == pytest.approx(share / sum(mixed.values()), abs=0.01)
+
+
+def test_the_balance_climbs_to_what_the_held_back_documents_like():
+    def judge(own, task):
+        return -abs(own.leans[task] - (-1.3, 0, 0.5)[task]) - abs(own.share - 0.7)
+
+    assert balance.of_whole(judge, Balance.even(3), 0, [2]) == ((1, 1, 1), (-1.2, 0, 0.6), 0.7)
+    assert balance.of_whole(lambda *_: 0, Balance.even(3), 0, [2]) == Balance.even(3)
+
+
+def test_a_whole_corpus_of_another_scheme_gets_a_second_opinion(monkeypatch):
+    monkeypatch.setattr(balance, "ENOUGH", 50)
+
+    def by_string(document):
+        texts = [mention.text.lower() for mention in document.mentions]
+        mentions = [replace(m, cluster=texts.index(m.text.lower())) for m in document.mentions]
+        return replace(document, mentions=mentions)
+
+    corpus, unseen = ([*map(by_string, own)] for own in (TRAIN, TEST))
+    model = adapted("default", corpus, tasks=["coref"], classifier={"rate": 1e-6})
+    assert model._learned.corrections[0].opinion is not None
+    before, after = (mtsp.evaluate(unseen, m.predict(unseen)) for m in (mtsp.load(), model))
+    assert after["coref.conll"] > before["coref.conll"] + 10
+    assert model.explain(unseen[0], 2, "coref").features

@@ -68,6 +68,10 @@ def train(
         typer.Option("--from", metavar="MODEL", help="Adapt default, accurate or a folder."),
     ] = None,
     partial: Partial = False,
+    fine_tune: Annotated[
+        bool,
+        typer.Option("--fine-tune", help="Tune the network of --from, or --encoder, in PyTorch."),
+    ] = False,
 ) -> None:
     """Learn the tasks that a corpus annotates. Run it again to resume after an interruption."""
     from mtsp.learn import training
@@ -101,6 +105,7 @@ def train(
             progress=progress,
             start_from=start_from,
             partial=partial,
+            fine_tune=fine_tune,
         )
     model.save(out)
     Checkpoints(checkpoints).remove()

@@ -14,7 +14,7 @@ from mtsp.config_files import merged
 from mtsp.document import Document
 from mtsp.errors import ConfigError, InputError
 from mtsp.kb import KnowledgeBase
-from mtsp.learn.adaptation import adapt
+from mtsp.learn.adaptation import adapt, fine_tuning
 from mtsp.learn.architectures import Outcome, train_architecture
 from mtsp.learn.calibration import calibrate
 from mtsp.learn.checkpoints import Checkpoints
@@ -92,6 +92,7 @@ def train(
     progress: Progress = silent,
     start_from: Model | StrPath | None = None,
     partial: bool = False,
+    fine_tune: bool = False,
     **options: Any,
 ) -> Model:
     """Learn the tasks that `documents` annotate.
@@ -102,12 +103,15 @@ def train(
     later call with the same data and options resumes. The oracle passes run on `cluster`: a Dask
     scheduler's address, a Dask client or `local`. Neither it nor `threads` changes the model.
 
-    `start_from` is a model to adapt: `default`, `accurate`, a folder or a loaded one. That keeps no
-    checkpoints. With `partial`, a mention that has no labels is neither right nor wrong.
+    `start_from` is a model to adapt: `default`, `accurate`, a folder or a loaded one. With
+    `partial`, a mention that has no labels is neither right nor wrong. `fine_tune` also tunes that
+    model's network, or a new one over `encoder`, in PyTorch. Only this part of adapting keeps
+    checkpoints, and its rounding may depend on `threads`.
     """
     config, threads, kb = configuration(config, options), thread_count(threads), open_kb(kb)
     if config.encoder is not None:
-        require_extra(config.encoder)
+        if start_from is None and not fine_tune:
+            require_extra(config.encoder)
         if is_folder(config.encoder):
             # The model must find its folder again from any other.
             config = config.changed({"encoder": str(Path(config.encoder).absolute())})
@@ -116,13 +120,18 @@ def train(
         raise InputError(
             "the dev documents have no annotated mentions", fix="Name others, or none."
         )
-    if start_from is not None:
+    if start_from is not None or fine_tune:
         if cluster is not None:
-            raise ConfigError("--from does not use a cluster", fix="Leave out --cluster.")
-        start = start_from if isinstance(start_from, Model) else load(start_from)
-        return adapt(
-            start, train, held, start.kb if kb is None else kb, config, partial, threads, progress
-        )
+            flag = "--fine-tune" if fine_tune else "--from"
+            raise ConfigError(f"{flag} does not use a cluster", fix="Leave out --cluster.")
+        tuning = fine_tuning.Request(config.encoder, checkpoints) if fine_tune else None
+        if isinstance(start_from, Model):
+            start: Model | None = start_from
+            kb = start_from.kb if kb is None else kb
+        else:
+            start = None if start_from is None else load(start_from, encoder=config.encoder)
+            config = config.changed({"encoder": None})
+        return adapt(start, train, held, kb, config, partial, threads, progress, tuning)
     kept = Checkpoints(checkpoints)
     if kept.saved():
         progress(Step("checkpoints", f"resuming from what still applies in {checkpoints}"))

@@ -112,9 +112,10 @@ class Network:
         return tuple(own if t.name == TYPE and {*t.labels} <= {*own.labels} else t for t in tasks)
 
     def source(self, tasks: Sequence[Task] = ()) -> NetworkSource:
-        """It abstains from types unless the task's labels are its own."""
+        """It abstains from types unless that task, or one that replaced it, has its labels."""
         own = self.design
-        types = TYPE if Task(TYPE, own.labels.types) in tasks else None
+        names = (task.name for task in reversed(tasks) if task.labels == own.labels.types)
+        types = next((name for name in names if name.rstrip("+") == TYPE), None)
         return NetworkSource(self.core, types, own.window, own.best, own.faint, own.voice)
 
     def views(

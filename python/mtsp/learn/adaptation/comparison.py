@@ -19,14 +19,16 @@ def _figures(scores: Scores, tasks: Sequence[str]) -> dict[str, float]:
 
 
 def card(
-    start: Model,
+    start: Model | None,
     train: Sequence[Document],
     compiled: Compiled,
     final: _core.Batch,
     is_dev: bool,
     threads: int,
 ) -> dict[str, Any]:
-    """The adapted model's card, given its `final` outputs on dev. Warns where it is worse."""
+    """The adapted model's card, given its `final` outputs on dev. Warns where it is worse than
+    `start`.
+    """
     held, detected = compiled.dev, any(own.detected for own in compiled.dev.prepared)
     count = len(held.gold)
     where = f"{count} {'dev' if is_dev else 'held-back'} document{'s' * (count != 1)}"
@@ -34,11 +36,14 @@ def card(
     if detected:
         where += f", detected mentions, {compiled.matching(held)} match, no singletons"
     where += ", labelled mentions only" * compiled.partial
+    after = _figures(compiled.scores(held, final), [task.name for task in compiled.tasks])
+    data = f"{len(train):,} documents, {sum(len(d.mentions) for d in train):,} mentions"
+    if start is None:
+        return {"data": data, "scores": {where: after}, "notes": {}}
     answers = start.predict(held.gold, mentions="detect" if detected else "given", threads=threads)
     # A task that has other labels now is not the start's to get right.
     comparable = [task.name for task in start._learned.tasks if task in compiled.tasks]
     before = _figures(compiled.scored(held, list(answers)), comparable)
-    after = _figures(compiled.scores(held, final), [task.name for task in compiled.tasks])
     if worse := [name for name in before if after[name] < before[name] - _NOTICEABLE]:
         figures = ", ".join(
             f"{name} {after[name]:.1f} against {before[name]:.1f}" for name in worse
@@ -47,9 +52,8 @@ def card(
             f"the new model is worse than the one it started from: {figures}. "
             "Label more documents, check their labels, or keep the starting model"
         )
-        warnings.warn(message, MtspWarning, stacklevel=4)
+        warnings.warn(message, MtspWarning, stacklevel=5)
     earlier = start._learned.card
-    data = f"{len(train):,} documents, {sum(len(d.mentions) for d in train):,} mentions"
     return {
         **earlier,
         "data": f"{data}, after {earlier.get('data', 'those of the starting model')}",

@@ -11,6 +11,9 @@ from mtsp.model import feature_view
 from mtsp.model.core_types import Corrections
 from mtsp.model.preparation import Prepared
 
+_FASTER = 4
+"""Than the tasks' corrections, as few of these decisions are mistakes to learn from."""
+
 
 class Plan(NamedTuple):
     """How the core trains one table for each list of documents in `subsets`."""
@@ -48,6 +51,8 @@ def fit(
         wanted.append([(span.start, span.end) for span in spans])
         labelled, found = labelled + len(kept), found + len(own.document.mentions)
     share = max(labelled / max(found, 1), 0.3) if partial else 1
+    rate = plan.classifier.rate * _FASTER
+    plan = plan._replace(classifier=plan.classifier.model_copy(update={"rate": rate}))
     tables = _core.fit_mentions(_corpus(prepared, layers), wanted, not partial, plan)
     return [Corrections(mentions=table, threshold=round(share / 2, 3)) for table in tables]
 

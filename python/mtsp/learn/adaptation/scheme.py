@@ -14,6 +14,7 @@ from mtsp.model.parameters import Learned
 _FREE = ("seed", "beam", "search", "svm", "classifier", "tasks", "detect_mentions")
 _CLASSIFIER = {"epochs": 3, "rate": 0.02}
 """Gentler than from nothing, so that the model stays good at other text."""
+_TUNING, _NEW_NETWORK = {"epochs": 3, "rate": 4e-4}, {"epochs": 4, "rate": 6e-4}
 _USUAL_WORDS = 900
 """The length of the documents for which the SSVM's default C was chosen."""
 _MOST_TASKS = 32
@@ -28,17 +29,24 @@ def _changes(usual: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, An
     }
 
 
-def configuration(start: Learned, given: Config, train: Sequence[Document]) -> Config:
-    """The start's, with the options in which `given` leaves the defaults."""
-    if start.rescorer is not None or start.config.features.intra != "scores":
+def configuration(
+    start: Learned | None, given: Config, train: Sequence[Document], tunes: bool
+) -> Config:
+    """The start's, or a new network's, with the options in which `given` leaves the defaults."""
+    if start and (start.rescorer is not None or start.config.features.intra != "scores"):
         raise ConfigError(
-            "a model that was trained with --encoder or features.intra cannot be adapted",
+            "a model that was trained with features.intra, or with --encoder and without "
+            "--fine-tune, cannot be adapted",
             fix="Start from default or accurate, or train on both corpora at once.",
         )
+    base = start.config if start else Config(detect_mentions=True)
     changes = _changes(Config().model_dump(), given.model_dump())
-    fixed = _changes(start.config.model_dump(), changes).keys() - _FREE
-    if given.detect_mentions and start.detector is None:
+    fixed = _changes(base.model_dump(), changes).keys() - {*_FREE, *["network"] * tunes}
+    if given.detect_mentions and start and start.detector is None:
         fixed.add("detect_mentions")
+    if fixed and start is None:
+        cause = f"the option {min(fixed)!r} does not work with --fine-tune"
+        raise ConfigError(cause, fix="Leave out one of them.")
     if fixed:
         raise ConfigError(
             f"the option {min(fixed)!r} is settled by the model that training starts from",
@@ -47,8 +55,13 @@ def configuration(start: Learned, given: Config, train: Sequence[Document]) -> C
     # Slack grows with a document's length, and the objective squares it.
     length = sum(len(document.words) for document in train) / max(len(train), 1)
     c = Config().svm.c / max(length / _USUAL_WORDS, 1) ** 2
-    usual = {"classifier": _CLASSIFIER, "svm": {"c": float(f"{c:.1e}"), "rounds": 2}}
-    return start.config.changed(usual).changed(changes)
+    usual = {
+        "svm": {"c": float(f"{c:.1e}"), "rounds": 2},
+        "classifier": _CLASSIFIER if start else {},
+    }
+    if tunes:
+        usual["network"] = _TUNING if start else _NEW_NETWORK
+    return base.changed(usual).changed(changes)
 
 
 def _listed(labels: Sequence[str]) -> str:

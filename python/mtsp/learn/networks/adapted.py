@@ -1,37 +1,45 @@
 """A transformer as a trunk, whose upper layers are tuned through low-rank adapters."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import RobertaModel
+from transformers import AutoConfig, AutoModel, RobertaConfig, logging
 
-from mtsp.learn.networks.batch import Batch
+from mtsp.learn.networks.batch import NARROW, Batch
 from mtsp.learn.networks.frozen import Frozen
-from mtsp.model.transformer.base import Base
+from mtsp.model.transformer.base import CONFIG, WEIGHTS, Base
 from mtsp.model.transformer.trunk import Floats
 
 _ADAPTED = (
     *("attention.self.query", "attention.self.key", "attention.self.value"),
     *("attention.output.dense", "intermediate.dense", "output.dense"),
 )
+_ROBERTA = {
+    **{"vocab_size": 50265, "max_position_embeddings": 514},
+    **{"type_vocab_size": 1, "layer_norm_eps": 1e-5},
+}
+"""Where RoBERTa-base differs from the defaults."""
 
 
-def pretrained(base: Base, layers: int) -> RobertaModel:
+def pretrained(base: Base, layers: int, folder: Path | None = None) -> Any:
     """Without dropout, which takes a third of the time on a CPU."""
-    return RobertaModel.from_pretrained(
-        base.name,
-        revision=base.revision,
-        num_hidden_layers=layers,
-        add_pooling_layer=False,
-        hidden_dropout_prob=0.0,
-        attention_probs_dropout_prob=0.0,
-    )
+    config = RobertaConfig(**_ROBERTA)
+    if CONFIG in base.checksums:
+        config = AutoConfig.from_pretrained(base.file(CONFIG, folder))
+    config.num_hidden_layers = layers
+    config.hidden_dropout_prob = config.attention_probs_dropout_prob = 0.0
+    # It would list the layers that are left out.
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    files = base.file(WEIGHTS, folder).parent
+    return AutoModel.from_pretrained(files, config=config, add_pooling_layer=False).float()
 
 
-def outliers(model: RobertaModel, ids: Sequence[int]) -> dict[str, Floats]:
+def outliers(model: Any, ids: Sequence[int]) -> dict[str, Floats]:
     """For each layer normalisation, the factors that bring its largest dimensions towards the
     rest. On a sample text, this power left the least error after ten 8-bit layers.
     """
@@ -56,16 +64,16 @@ class Adapter(nn.Module):
 
     def __init__(self, layer: nn.Linear, rank: int) -> None:
         super().__init__()
-        self.frozen = layer.weight.detach().bfloat16()
+        self.frozen = layer.weight.detach().to(NARROW)
         self.down = nn.Parameter(torch.randn(rank, layer.in_features) * layer.in_features**-0.5)
         self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
         self.bias = nn.Parameter(layer.bias.detach())
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states.bfloat16()
-        product = nn.functional.linear(states, self.frozen, self.bias.bfloat16())
-        low = nn.functional.linear(states, self.down.bfloat16())
-        return product.addmm_(low, self.up.bfloat16().T)
+        states = states.to(NARROW)
+        product = nn.functional.linear(states, self.frozen, self.bias.to(NARROW))
+        low = nn.functional.linear(states, self.down.to(NARROW))
+        return product.addmm_(low, self.up.to(NARROW).T)
 
 
 def _attended(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -81,8 +89,8 @@ def _attended(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
 
 
 def _layer(layer: Any, states: Tensor, lengths: list[int]) -> Tensor:
-    """One of RoBERTa's layers over many windows, which share its matrix products."""
-    own, narrow = layer.attention.self, states.bfloat16()
+    """One layer over many windows, which share its matrix products."""
+    own, narrow = layer.attention.self, states.to(NARROW)
     roles = (
         role(narrow).unflatten(1, (own.num_attention_heads, -1)).split(lengths)
         for role in (own.query, own.key, own.value)
@@ -96,7 +104,7 @@ def _layer(layer: Any, states: Tensor, lengths: list[int]) -> Tensor:
 class Adapted(nn.Module):
     """The layers of `model` above the frozen ones."""
 
-    def __init__(self, model: RobertaModel, frozen: Frozen, rank: int) -> None:
+    def __init__(self, model: Any, frozen: Frozen, rank: int) -> None:
         super().__init__()
         self.frozen, self.width = frozen, int(model.config.hidden_size)
         layers = list(enumerate(model.encoder.layer))[frozen.layers :]

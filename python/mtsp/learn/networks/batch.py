@@ -9,6 +9,9 @@ import torch
 from mtsp import _core
 from mtsp.document import Document
 
+NARROW = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+"""What a trunk multiplies in. A processor that must imitate 16 bits is faster without them."""
+
 
 def text(document: Document) -> _core.Layout:
     """What the core tells a network of a document."""

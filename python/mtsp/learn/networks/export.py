@@ -1,9 +1,10 @@
-"""PyTorch's weights as a model stores them."""
+"""PyTorch's weights as a model stores them, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -20,3 +21,14 @@ def quantised(weights: Iterable[tuple[str, Tensor]], prefix: str) -> dict[str, N
             values = np.rint(values / np.maximum(steps, 1e-30)[:, None]).astype(np.int8)
         arrays[name] = values
     return arrays
+
+
+def dequantised(arrays: Mapping[str, NDArray[Any]], prefix: str) -> dict[str, Tensor]:
+    """The reverse, for the arrays under `prefix`. Those of any other precision are widened."""
+    weights = {}
+    for name, values in arrays.items():
+        if name.startswith(f"{prefix}.") and not name.endswith(".steps"):
+            if values.dtype == np.int8:
+                values = values * arrays[f"{name}.steps"][:, None]
+            weights[name.removeprefix(f"{prefix}.")] = torch.tensor(values, dtype=torch.float32)
+    return weights

@@ -72,8 +72,11 @@ def fit(
     checkpoint: Path,
     report: Callable[[str], None] = print,
     vectors: Callable[[Batch], Tensor] | None = None,
+    count: Callable[[int], None] = lambda done: None,
 ) -> None:
-    """Take the steps of `plan` that `checkpoint` has not. `vectors` stands in for the trunk."""
+    """Take the steps of `plan` that `checkpoint` has not, and `count` them. `vectors` stands in for
+    the trunk.
+    """
     optimisers, done = _optimisers(network, rates), 0
     groups = [(group, group["lr"]) for own in optimisers for group in own.param_groups]
     if checkpoint.exists():
@@ -100,6 +103,7 @@ def fit(
         for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
+        count(number + 1)
         for name, own in parts.items():
             totals[name] += own.item()
             words[name] += len(batch)

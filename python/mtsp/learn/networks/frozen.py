@@ -8,30 +8,35 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from mtsp.document import Document
-from mtsp.model.transformer.base import TOKENIZER, WEIGHTS, Base
+from mtsp.model.transformer.base import WEIGHTS, Base
 from mtsp.model.transformer.pieces import Pieces, Window, pieces
-from mtsp.model.transformer.trunk import Floats, Layers
+from mtsp.model.transformer.trunk import Floats, Layers, tokenizer
 
 
 class Frozen:
     """The first `layers` layers, with 8-bit products as in prediction, so that the layers above
-    learn from what they will be given.
+    learn from what they will be given. `files` is where those of `base` are, unless downloaded.
     """
 
     def __init__(
-        self, base: Base, outliers: Mapping[str, Floats], layers: int, folder: Path
+        self,
+        base: Base,
+        outliers: Mapping[str, Floats],
+        layers: int,
+        folder: Path,
+        files: Path | None = None,
     ) -> None:
         self._base, self._outliers, self.layers = base, outliers, layers
-        self._tokenizer = Tokenizer.from_file(str(base.file(TOKENIZER)))
+        self._tokenizer, self._files = tokenizer(base, files), files
         self._folder = folder / f"{base.revision}-{layers}"
         self._folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def _run(self) -> Layers:
-        return Layers(self._base.file(WEIGHTS), self._outliers, range(self.layers))
+        weights, shape = self._base.file(WEIGHTS, self._files), self._base.shape(self._files)
+        return Layers(weights, self._outliers, range(self.layers), shape)
 
     def pieces(self, document: Document) -> Pieces:
         return pieces(self._tokenizer, document)

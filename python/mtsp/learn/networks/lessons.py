@@ -65,6 +65,8 @@ class Lesson:
     syntax: Integers | None = None
     """For each word its universal tag, its specific tag, its governor and its relation."""
     beliefs: Beliefs | None = None
+    edges: Integers | None = None
+    """The spans that teach where mentions start and end, if `spans` do not."""
 
 
 def bare(document: Document) -> Document:
@@ -136,3 +138,15 @@ def excerpt(lesson: Lesson, first: int, last: int) -> Lesson:
         layers,
         beliefs and Beliefs(beliefs[0][start:end], beliefs[1][inside], beliefs[2][inside]),
     )
+
+
+def headed(spans: Integers, table: Integers, labels: Labels) -> Integers:
+    """The spans with the heads that the core finds in the tree of `table`, a `Lesson.syntax`: the
+    first root that is neither punctuation nor a case marker.
+    """
+    slight = [at for at, name in enumerate(labels.relations) if name in ("punct", "case")]
+    weighty, result = ~np.isin(table[:, 3], slight), spans.copy()
+    for row, (start, end, _) in zip(result, spans.tolist(), strict=True):
+        roots = (table[start:end, 2] < start) | (table[start:end, 2] >= end)
+        row[2] = start + (roots * (1 + weighty[start:end])).argmax()
+    return result

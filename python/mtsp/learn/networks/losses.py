@@ -183,7 +183,8 @@ def losses(
         labelled.append(own)
         placed.append(own.spans + offset)
         known = own.clusters != UNKNOWN
-        exact.append(placed[-1][known & lesson.scheme.exact])
+        edges = own.spans[known & lesson.scheme.exact] if lesson.edges is None else lesson.edges
+        exact.append(edges + offset)
         targets, weights = own.clusters[:, None], known[:, None] * np.float32(lesson.scheme.weight)
         if lesson.beliefs:
             _, targets, weights = lesson.beliefs

@@ -1,13 +1,13 @@
 """The small trunk: layers of bidirectional LSTMs over rows of sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from mtsp import _core
-from mtsp.learn.networks.batch import Batch
+from mtsp.learn.networks.batch import NARROW, Batch
 from mtsp.learn.networks.heads import dropped
 
 _FACT_ROWS = 1 << 15
@@ -58,11 +58,11 @@ class Recurrent(nn.Module):
         def mirrored(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, mirror).view_as(values)
 
-        inputs = embedded[(rows[:, 0] + times) * real].bfloat16()
+        inputs = embedded[(rows[:, 0] + times) * real].to(NARROW)
         sums = inputs.new_zeros(())
         for forwards, backwards in zip(self.lstms[::2], self.lstms[1::2], strict=True):
             inputs = dropped(inputs, self.dropout if self.training else 0)
-            with torch.autocast("cpu"):
+            with torch.autocast("cpu", enabled=torch.bfloat16 == NARROW):
                 both = forwards(inputs)[0], mirrored(backwards(mirrored(inputs))[0])
             inputs = sums = sums + torch.cat(both, 2)
         return sums.transpose(0, 1)[real.T].float()
@@ -74,6 +74,13 @@ class Recurrent(nn.Module):
             if group.any():
                 vectors[group[batch.row]] = self._read(embedded, batch.rows[group])
         return vectors
+
+    def load(self, weights: Mapping[str, Tensor]) -> None:
+        """The reverse of `weights`."""
+        with torch.no_grad():
+            for name, own in self.weights():
+                own.copy_(weights[name])
+            self.vector.weight.copy_(weights["vector.weight"] / _VECTOR_SCALE)
 
     def weights(self) -> Iterator[tuple[str, Tensor]]:
         """By the names that the core reads."""

@@ -17,7 +17,7 @@ _GUESSED = 0.35
 """The weight of a weak teacher's antecedents, beside a corpus's."""
 
 
-def _labelled(lesson: Lesson, spans: Integers) -> Integers:
+def matched(lesson: Lesson, spans: Integers) -> Integers:
     """For each of `spans`, the lesson's span that holds its head and overlaps it most, or -1."""
     found, (starts, ends, heads) = np.full(len(spans), -1), spans.T
     for at in np.argsort(lesson.spans[:, 1] - lesson.spans[:, 0], kind="stable").tolist():
@@ -38,10 +38,12 @@ def _pooled(options: list[tuple[int, float]], clusters: list[int]) -> dict[int, 
     return shares
 
 
-def taught(lesson: Lesson, scores: "_core.Scores") -> Lesson:
-    """A labelled mention joins its labelled cluster, and no cluster that has another label."""
+def taught(lesson: Lesson, scores: "_core.Scores", labelled: Integers | None = None) -> Lesson:
+    """A labelled mention joins its labelled cluster, and no cluster that has another label.
+    `labelled` stands in for what `matched` gives.
+    """
     spans = scores["spans"]
-    labelled = _labelled(lesson, spans)
+    labelled = matched(lesson, spans) if labelled is None else labelled
     labels = np.append(lesson.clusters, UNKNOWN)[labelled].tolist()
     clusters: list[int] = []
     owners: dict[int, int] = {}
@@ -84,7 +86,7 @@ def filled(lesson: Lesson, scores: "_core.Scores") -> Lesson:
     """The same from a weak teacher. Its edges, trees and speakers teach nothing, its antecedents
     little, and a labelled span that it missed is left open.
     """
-    own, labelled = taught(lesson, scores), _labelled(lesson, scores["spans"])
+    own, labelled = taught(lesson, scores), matched(lesson, scores["spans"])
     assert own.beliefs
     presence, _, weights = own.beliefs
     weights[np.append(lesson.clusters, UNKNOWN)[labelled] == UNKNOWN] *= _GUESSED
