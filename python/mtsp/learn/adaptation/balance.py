@@ -15,7 +15,7 @@ from mtsp.model.core_types import Corrections, Opinion
 
 ENOUGH = 1000
 """The held-back mentions that it takes to tell a gain from chance."""
-_SHARES = 0.4, 0.7
+SHARES = 0.4, 0.7
 _STEP, _MOST_STEPS = 0.6, 4
 _GAIN, _CLEAR_GAIN = 0.1, 0.5
 _LITTLE, _MUCH = 0.2, 0.65
@@ -86,7 +86,7 @@ def of_whole(judge: Judge, best: Balance, coref: int | None, others: Sequence[in
 
     if coref is not None:
         # A mixture spreads over more antecedents, so it may gain only once it leans to them.
-        trials = [best._replace(share=share) for share in _SHARES]
+        trials = [best._replace(share=share) for share in SHARES]
         trial = max([*trials, trials[0].leaning(coref, -_STEP)], key=lambda own: judge(own, coref))
         best = trial if improves(trial, coref) else best
     for task in others if coref is None else (coref, *others):
@@ -96,6 +96,6 @@ def of_whole(judge: Judge, best: Balance, coref: int | None, others: Sequence[in
                     break
                 best = trial
         if task == coref and best.share:
-            for share in _SHARES:
+            for share in SHARES:
                 best = trial if improves(trial := best._replace(share=share), task) else best
     return best

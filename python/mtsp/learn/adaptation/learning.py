@@ -96,8 +96,9 @@ class _Reading:
     def compiled(self, train: Split, dev: Split) -> Compiled:
         own, read = self.model, list(self.prepared)
         inputs = Inputs(read, [], own.layers, own.lexicon_file, own.lexicon, own.detector, None)
-        parts = own.tasks, inputs, self.job.kb, own.aliases, own.classifiers, [], train, dev
-        return Compiled("", *parts, prior=self.compiler.prior(), partial=self.job.partial)
+        parts = own.tasks, inputs, self.job.kb, own.aliases, own.classifiers
+        prior = self.compiler.prior()
+        return Compiled("", *parts, [], train, dev, prior, partial=self.job.partial)
 
     def mentions(self, places: Sequence[int]) -> int:
         return sum(len(self.gold[at].mentions) for at in places)
@@ -179,14 +180,18 @@ def _balanced(
     if job.partial and coref is not None and corrections[0].tasks[coref] is not None:
         judge = _judge(reading, held if enough else range(len(reading.gold)), corrections)
         return [*map(balance.of_partial(judge, even, coref).applied, corrections)]
-    if job.partial or not enough or not isinstance(reading.model.detector, Network):
+    chooses = enough and not job.partial and isinstance(reading.model.detector, Network)
+    if not chooses and job.start is not None:
         return corrections
     if coref is not None:
         job.progress(Step("balance", "a second opinion on antecedents"))
         opinions = balance.opinions(reading.compiler, corpus, coref, plan)
         corrections = [a._replace(opinion=b) for a, b in zip(corrections, opinions, strict=True)]
     links = [reading.taught[LINK]] if LINK in reading.taught else []
-    best = balance.of_whole(_judge(reading, held, corrections), even, coref, links)
+    # A new network knows no more than the classifier does, so unless shown otherwise they share.
+    best = even._replace(share=balance.SHARES[0])
+    if chooses:
+        best = balance.of_whole(_judge(reading, held, corrections), even, coref, links)
     return [*map(best.applied, corrections)]
 
 

@@ -61,11 +61,12 @@ def adapt(
 
     With `tuning` its network learns too. Without a model, that is a new one over an encoder.
     """
+    earlier = None if model is None else model._learned
     if tuning is not None:
-        fine_tuning.require(model and model._learned, tuning.encoder)
+        fine_tuning.require(earlier, tuning.encoder)
     own = annotation.choose_tasks(train, Config(tasks=given.tasks), kb is not None)
-    start = fine_tuning.blank(own) if model is None else model._learned
-    config = scheme.configuration(model and start, given, train, tuning is not None)
+    start = earlier or fine_tuning.blank(own)
+    config = scheme.configuration(earlier, given, train, tuning is not None)
     names = [task.name for task in own]
     tasks, extending = scheme.tasks(start.tasks, own)
     kb = kb if Task(LINK) in tasks else None

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from mtsp import _core
 from mtsp.document import Document
 from mtsp.document.model import COREF
 from mtsp.learn.networks import rehearsal
@@ -127,10 +128,12 @@ class Tuner:
         if types != labels.types:
             likenesses = sum(rehearsal.likenesses(*own[1:]) for rows in each for own in rows)
             tunable.retype(types, _mixtures(labels.types, types, np.asarray(likenesses)))
-        modes = {"partial": settings.partial, "detects": settings.detects}
-        lessons = [
-            [rehearsal.rehearsed(*own, labels, types, **modes) for own in rows] for rows in each
-        ]
+
+        def rehearsed(part: Document, gold: Lesson, scores: "_core.Scores") -> Lesson:
+            given = part, gold, scores, labels, types
+            return rehearsal.rehearsed(*given, partial=settings.partial, detects=settings.detects)
+
+        lessons = [[rehearsed(*own) for own in rows] for rows in each]
         return cls(tunable, lessons, settings)
 
     @classmethod
@@ -146,7 +149,7 @@ class Tuner:
             tree = own.syntax
             if tree is None:
                 tree = np.full((len(part.words), 4), UNKNOWN)
-                tree[:, 2] = scaffold(part).governors
+                tree[:, 2] = scaffold(part).governors or []
             spans, scheme = headed(own.spans, tree, labels), COMPLETE
             scheme = scheme._replace(closed=not settings.partial)
             return replace(own, spans=spans, edges=spans, scheme=scheme)
