@@ -73,9 +73,12 @@ class _Builder:
 
     def added(self, value: _Bytes, name: str, residue: str) -> str:
         product = self.product(value, self.weight(f"{name}.dense.weight"))
-        parts = "LayerNorm.weight", "LayerNorm.bias", "dense.bias"
-        inputs = product, residue, *(self.weight(f"{name}.{part}") for part in parts)
-        return self("SkipLayerNormalization", *inputs, epsilon=self.epsilon, domain=_FUSED)
+        total = self("Add", self("Add", product, residue), self.weight(f"{name}.dense.bias"))
+        return self.normalised(total, name)
+
+    def normalised(self, value: str, name: str) -> str:
+        scale, bias = (self.weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
+        return self("LayerNormalization", value, scale, bias, epsilon=self.epsilon)
 
     def embedded(self, ids: str) -> str:
         weight = self.weight
@@ -84,10 +87,7 @@ class _Builder:
         used = self("Slice", places, np.zeros(1, np.int64), self("Shape", ids, start=1))
         table = weight("embeddings.word_embeddings.weight").astype(np.float16)
         words = self("Cast", self("Gather", table, ids), to=TensorProto.FLOAT)
-        scale, bias = (weight(f"embeddings.LayerNorm.{part}") for part in ("weight", "bias"))
-        return self(
-            "LayerNormalization", self("Add", words, used), scale, bias, epsilon=self.epsilon
-        )
+        return self.normalised(self("Add", words, used), "embeddings")
 
     def layer(self, state: str, number: int) -> str:
         name, weight = f"encoder.layer.{number}", self.weight

@@ -75,7 +75,10 @@ class Layers:
             model = graph(weight, layers, shape)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        # The fused sum and normalisation takes over twice as long as its parts.
+        self._session = onnxruntime.InferenceSession(
+            model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
     def __call__(self, window: NDArray[Any]) -> Floats:
         """The states after the last layer, from piece ids or the states before the first."""
