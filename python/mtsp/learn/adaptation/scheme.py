@@ -18,7 +18,7 @@ _TUNING, _NEW_NETWORK = {"epochs": 3, "rate": 4e-4}, {"epochs": 4, "rate": 6e-4}
 _USUAL_WORDS = 900
 """The length of the documents for which the SSVM's default C was chosen."""
 _MOST_TASKS = 32
-_SHOWN = 8
+_SHOWN = 12
 
 
 def _changes(usual: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
