@@ -167,6 +167,13 @@ def fit_corrections(
     untrained: Corrections,
     plan: _Plan,
 ) -> list[list[Weights]]: ...
+def fit_review(
+    batch: Batch,
+    lessons: Sequence[tuple[bool, Sequence[int]]],
+    types: Sequence[str],
+    training: Any,
+    threads: int,
+) -> Weights: ...
 def top(scores: NDArray[np.float32], alpha: float) -> NDArray[np.bool_]: ...
 
 NETWORK_VERSION: int
@@ -251,6 +258,7 @@ NIL: int
 UNKNOWN: int
 MAX_LABELS: int
 FIRST_PASS_BITS: int
+REVIEW_KEENER: float
 SCORE_FLOOR: float
 PADDING: int
 

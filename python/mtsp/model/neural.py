@@ -23,6 +23,8 @@ from mtsp.model.transformer.base import Base
 from mtsp.model.transformer.trunk import Transformer
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+REVIEW = "heads.review"
+"""The array with the weights of a second look at the antecedents, which PyTorch does not train."""
 _STORED = "network."
 _NATIVE = "heads.", "trunk."
 """The arrays that the core reads. The others adapt a transformer."""

@@ -17,6 +17,7 @@ mod network_inputs;
 mod pipeline;
 mod prune_and_score;
 mod pruning;
+mod review;
 mod runtime;
 mod text;
 mod trees;
@@ -50,6 +51,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<pipeline::PyPipeline>()?;
     module.add_class::<pipeline::Columns>()?;
     module.add_function(wrap_pyfunction!(pipeline::annotate, module)?)?;
+    module.add_function(wrap_pyfunction!(review::fit_review, module)?)?;
     module.add_function(wrap_pyfunction!(pruning::top, module)?)?;
     module.add("WORDS", text::words_by_form())?;
     module.add("FORMS", mtsp_core::features::english::FORMS)?;
@@ -60,6 +62,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
     module.add("MAX_LABELS", mtsp_core::sparse::MAX_WIDTH)?;
     module.add("FIRST_PASS_BITS", mtsp_core::evidence::sparse::FIRST_PASS_BITS)?;
+    module.add("REVIEW_KEENER", mtsp_core::review::KEENER)?;
     module.add("SCORE_FLOOR", mtsp_core::compile::FLOOR)?;
     module.add("PADDING", mtsp_core::sparse::table_length(0) - 1)?;
     Ok(())

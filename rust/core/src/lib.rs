@@ -35,6 +35,8 @@ pub mod search;
 
 pub mod learn;
 
+pub mod review;
+
 pub mod evidence;
 
 pub mod compile;

@@ -1,7 +1,7 @@
 """A model's network in PyTorch, where it can be tuned, and from where it is stored again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +32,7 @@ _SAMPLE = 4
 
 def _heads(stored: neural.Network, dropout: float) -> Heads:
     weights, design = dequantised(stored.arrays, "heads"), stored.design
+    weights.pop(neural.REVIEW.removeprefix("heads."), None)
     hidden, width = weights["hidden.weight"].shape
     pair_hidden, pair_rank = weights["antecedents.product.weight"].shape
     mention, arc, edge, role = (
@@ -78,16 +79,19 @@ class Tunable:
     design: neural.Design
     outliers: Mapping[str, NDArray[Any]]
     """A transformer's factors, which are measured and not learned."""
+    review: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """The review's weights, if there are any, which stay as they are."""
 
     @classmethod
     def of(cls, stored: neural.Network, work: Path) -> Self:
         """The folder `work` keeps the states of a transformer's frozen layers."""
+        review = {name: own for name, own in stored.arrays.items() if name == neural.REVIEW}
         if stored.design.base is None:
             network = Network(_recurrent(stored), _heads(stored, _SMALL_DROPOUT))
-            return cls(network.eval(), stored.design, {})
+            return cls(network.eval(), stored.design, {}, review)
         outliers = {name: own for name, own in stored.arrays.items() if name.endswith(".outliers")}
         network = Network(_adapted(stored, outliers, work), _heads(stored, _DROPOUT))
-        return cls(network.eval(), stored.design, outliers)
+        return cls(network.eval(), stored.design, outliers, review)
 
     @classmethod
     def over(
@@ -137,7 +141,7 @@ class Tunable:
     def stored(self) -> neural.Network:
         """The network as a model holds it."""
         trunk: Any = self.network.trunk
-        heads = quantised(self.network.heads.weights(), "heads")
+        heads = quantised(self.network.heads.weights(), "heads") | dict(self.review)
         if self.design.base:
             return neural.Network(self.design, heads | trunk.arrays() | dict(self.outliers))
         arrays = heads | quantised(trunk.weights(), "trunk")

@@ -207,7 +207,8 @@ impl Compiler {
             problem.tasks.push(task);
         }
         if settings.groups.has(Group::Wholes) && antecedent.is_some() {
-            problem.wholes = wholes::describe(analysis, &settings.tasks, &problem.tasks);
+            let bearers = evidence.iter_mut().find_map(|own| own.bearers()).unwrap_or_default();
+            problem.wholes = wholes::describe(analysis, &bearers, &settings.tasks, &problem.tasks);
         }
         Ok(problem)
     }

@@ -2,6 +2,7 @@
 
 use crate::features::summary::{Attribute, Measure};
 use crate::features::token::NONE;
+use crate::features::traits::Bearer;
 use crate::features::{Analysis, traits};
 use crate::problem::wholes::Wholes;
 use crate::problem::{Kind, Task, TaskSettings, best};
@@ -41,7 +42,12 @@ pub fn expect_agreement(layout: Layout, weights: &mut [f32]) {
 }
 
 /// The traits of a document whose tasks have their options.
-pub fn describe(analysis: &Analysis, settings: &[TaskSettings], tasks: &[Task]) -> Wholes {
+pub fn describe(
+    analysis: &Analysis,
+    bearers: &[Bearer],
+    settings: &[TaskSettings],
+    tasks: &[Task],
+) -> Wholes {
     let attribute = |task: &TaskSettings| match task.kind {
         Kind::Label if task.name == "type" => Some(Attribute::Type),
         Kind::Candidate => Some(Attribute::Link),
@@ -54,5 +60,5 @@ pub fn describe(analysis: &Analysis, settings: &[TaskSettings], tasks: &[Task]) 
         let option = task.starts[mention] + best(&task.scores[task.options(mention)]);
         Some(task.values[option]).filter(|&value| value != NONE && task.scores[option] > SURE.ln())
     };
-    Wholes { traits: traits::traits(analysis, sure), borrowed }
+    Wholes { traits: traits::traits(analysis, bearers, sure), borrowed }
 }

@@ -16,6 +16,7 @@ use crate::batch::Pool;
 use crate::document::{Document, Mentions, Quoted, Syntax};
 use crate::features::entity::Entities;
 use crate::features::link::Retrieved;
+use crate::features::traits::Bearer;
 use crate::features::{Analysis, Choices};
 use crate::problem::{Kind, Settings};
 use crate::sparse::{Layout, Weights};
@@ -67,6 +68,11 @@ pub trait Evidence: Send {
         _retrieved: &Retrieved,
         _entities: &mut Entities,
     ) -> Option<Choices> {
+        None
+    }
+
+    /// Whom each mention names, which is asked for after the tasks.
+    fn bearers(&mut self) -> Option<Vec<Bearer>> {
         None
     }
 

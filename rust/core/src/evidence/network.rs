@@ -7,11 +7,18 @@ use crate::Result;
 use crate::batch::Pool;
 use crate::document::{Document, Mentions, Quoted, Strings, Syntax};
 use crate::features::english::Form;
+use crate::features::traits::Bearer;
 use crate::features::{Analysis, Choices, log_softmax};
 use crate::network::{Network, Ranking, Span, Tagged, Text, Vectors, Words};
+use crate::review::{self, Proposals, Review};
+use crate::sparse::Weights;
 
 /// A probability that no mention has.
 const NEVER: f32 = 2.0;
+
+/// The share of belief that goes to a quotation's tag as its speaker, and to the narrator's "I" as
+/// the antecedent of the narrator's name.
+const HEEDED: f32 = 0.6;
 
 /// A network, and how a model uses it.
 pub struct Reader {
@@ -35,6 +42,7 @@ struct Reading<'a> {
     words: Words,
     mentions: Option<Described>,
     quotations: Vec<Quoted>,
+    bearers: Option<Vec<Bearer>>,
 }
 
 /// All that is read from the words' vectors once the mentions are known.
@@ -88,7 +96,51 @@ fn follow(antecedents: &mut [Shares], voice: usize, speakers: &[(u32, f32)], wei
     moved.into_iter().for_each(|(mention, share)| add(own, mention, share));
 }
 
+/// The likeliest antecedent of each mention, and the others that are not `faint`.
+fn shortlists(question: &Question, all: impl IntoIterator<Item = Shares>, faint: f32) -> Choices {
+    let mut choices = question.choices();
+    for (at, mut own) in (0..).zip(all) {
+        own[0].0 = at;
+        own[1..].sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        let likely = own.iter().skip(2).take_while(|option| option.1 >= faint).count();
+        own.truncate((2 + likely).min(1 + question.settings.antecedents));
+        choices.push_mention(own.iter().map(|&(value, share)| (value, share.max(1e-9).ln())));
+    }
+    choices
+}
+
+/// Moves a part of the belief to `mention`.
+fn heed(shares: &mut Shares, mention: u32) {
+    shares.iter_mut().for_each(|own| own.1 *= 1.0 - HEEDED);
+    add(shares, mention, HEEDED);
+}
+
 impl Reading<'_> {
+    fn reviewed(
+        &mut self,
+        question: &Question,
+        antecedents: &Choices,
+        vectors: &Vectors,
+        weights: &Weights,
+    ) -> Choices {
+        let (network, mut types) = (&self.reader.network, Vec::new());
+        let (scores, labels) = (network.heads.types(vectors), &network.labels.types);
+        for at in 0..scores.rows() {
+            types.extend_from_slice(&scores.row(at)[..labels.len()]);
+            log_softmax(&mut types[at * labels.len()..]);
+        }
+        types.iter_mut().for_each(|score| *score = score.exp());
+        let proposals = Proposals::new(antecedents, &types, labels);
+        let Review { antecedents: own, bearers, narrated, .. } =
+            review::review(question.analysis, &proposals, weights, false);
+        self.bearers = Some(bearers);
+        let shares =
+            |at| own.options(at).map(|at| (own.values[at], own.scores[at].exp())).collect();
+        let mut all: Vec<Shares> = (0..own.mentions()).map(shares).collect();
+        narrated.into_iter().for_each(|(name, voice)| heed(&mut all[name as usize], voice));
+        shortlists(question, all, self.reader.faint)
+    }
+
     /// A given mention's head comes from the tree.
     fn mentions_of(&mut self, analysis: &Analysis) -> Described {
         self.mentions.take().unwrap_or_else(|| {
@@ -115,7 +167,14 @@ impl Source for Reader {
     ) -> Result<Vec<Box<dyn Evidence + '_>>> {
         let read = self.network.read(documents, threshold.unwrap_or(NEVER), pool)?.into_iter();
         let reading = |(text, words)| {
-            Box::new(Reading { reader: self, text, words, mentions: None, quotations: vec![] }) as _
+            Box::new(Reading {
+                reader: self,
+                text,
+                words,
+                mentions: None,
+                quotations: vec![],
+                bearers: None,
+            }) as _
         };
         Ok(read.map(reading).collect())
     }
@@ -187,16 +246,31 @@ impl Evidence for Reading<'_> {
             self.quotations.push(Quoted { start: own.start, end: own.end, speakers });
         }
 
-        let mut choices = question.choices();
-        for (at, own) in all.iter_mut().enumerate() {
-            own[0].0 = at as u32;
-            own[1..].sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-            let likely = own.iter().skip(2).take_while(|option| option.1 >= reader.faint).count();
-            own.truncate((2 + likely).min(1 + question.settings.antecedents));
-            choices.push_mention(own.iter().map(|&(value, share)| (value, share.max(1e-9).ln())));
-        }
+        let choices = match &reader.network.review {
+            None => shortlists(question, all, reader.faint),
+            Some(weights) => {
+                // A network gives a paragraph to one speaker, even where its tags name two.
+                for own in &mut self.quotations {
+                    review::tag(analysis, own.start..own.end)
+                        .inspect(|&tag| heed(&mut own.speakers, tag));
+                }
+                let proposed = shortlists(question, all, reader.faint * review::KEENER);
+                self.reviewed(question, &proposed, vectors, weights)
+            }
+        };
         self.mentions = Some(described);
         Some(choices)
+    }
+
+    fn bearers(&mut self) -> Option<Vec<Bearer>> {
+        self.bearers.take()
+    }
+
+    fn revise_mentions(&mut self, document: &Document, found: Mentions) -> Mentions {
+        match self.reader.network.review {
+            Some(_) => review::with_missed_names(document, found),
+            None => found,
+        }
     }
 
     fn quotations(&mut self) -> Vec<Quoted> {

@@ -35,6 +35,15 @@ fn grammar(analysis: &Analysis, at: usize) -> Traits {
     traits
 }
 
+/// Whom a mention names, where a source of evidence has settled that.
+#[derive(Clone, Copy, Debug)]
+pub struct Bearer {
+    /// A mention with the bearer's fullest name, which may be the mention itself.
+    pub fullest: u32,
+    /// Whether the bearer is a person whom the document names often.
+    pub prominent: bool,
+}
+
 /// The words of a name.
 struct Name<'a> {
     title: Option<u8>,
@@ -69,17 +78,26 @@ impl<'a> Name<'a> {
 /// The values that are words or entities, each with its mention, by attribute.
 type Open = [Vec<(usize, u64)>; ATTRIBUTES];
 
-/// A word alone is the part of a name that it is elsewhere in the document.
-fn names(analysis: &Analysis, open: &mut Open) {
+/// A word alone is the part of a name that it is elsewhere in the document. A mention shows the
+/// fullest name of its bearer, so that a nickname is no conflict, and a prominent bearer counts as
+/// a given name, so that two of them are one.
+fn names(analysis: &Analysis, bearers: &[Bearer], open: &mut Open) {
     let mut buffer = String::new();
     let named = analysis.mentions.iter().enumerate().filter(|(_, own)| own.kind == Kind::Name);
     let single = named.filter(|(_, own)| own.number != Number::Coordination);
-    let names: Vec<(usize, Name)> =
-        single.filter_map(|(at, own)| Some((at, Name::of(analysis, own, &mut buffer)?))).collect();
+    let name = |(at, own)| {
+        let fullest = bearers.get(at).map(|own: &Bearer| &analysis.mentions[own.fullest as usize]);
+        Some((at, Name::of(analysis, fullest.unwrap_or(own), &mut buffer)?))
+    };
+    let names: Vec<(usize, Name)> = single.filter_map(name).collect();
     let full = || names.iter().filter_map(|(_, name)| Some((name.first.stem, name.last?.stem)));
     let (firsts, lasts): (FxHashSet<u64>, FxHashSet<u64>) = full().unzip();
+    let prominent = bearers.iter().enumerate().filter(|own| own.1.prominent);
+    open[Attribute::Given as usize].extend(prominent.map(|(at, own)| (at, own.fullest.into())));
     for &(at, Name { title, given, first, last }) in &names {
+        let prominent = bearers.get(at).filter(|own| own.prominent);
         let mut show = |attribute: Attribute, token: Option<&Token>| {
+            let token = token.filter(|_| attribute != Attribute::Given || prominent.is_none());
             open[attribute as usize].extend(token.map(|token| (at, token.stem)));
         };
         if last.is_some() {
@@ -108,9 +126,13 @@ fn number(values: &[(usize, u64)], attribute: usize, traits: &mut [Traits]) {
 }
 
 /// The traits of each mention. `sure` gives its type or link, where that is clear.
-pub fn traits(analysis: &Analysis, sure: impl Fn(Attribute, usize) -> Option<u32>) -> Vec<Traits> {
+pub fn traits(
+    analysis: &Analysis,
+    bearers: &[Bearer],
+    sure: impl Fn(Attribute, usize) -> Option<u32>,
+) -> Vec<Traits> {
     let (mut open, mut buffer) = (Open::default(), String::new());
-    names(analysis, &mut open);
+    names(analysis, bearers, &mut open);
     for (at, (mention, voice)) in analysis.mentions.iter().zip(&analysis.voices).enumerate() {
         let mut show = |attribute: Attribute, value: Option<u64>| {
             open[attribute as usize].extend(value.map(|value| (at, value)));

@@ -31,5 +31,8 @@ pub use reader::{Labels, Network};
 pub use repeats::REPEATS;
 pub use text::{ROW, Span, Text};
 
+/// The bits of the table with which a network's antecedents are reviewed.
+pub const REVIEW_BITS: u32 = 15;
+
 /// The version of what a network is told of a document.
 pub const VERSION: u32 = 1;

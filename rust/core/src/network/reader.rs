@@ -11,6 +11,7 @@ use super::text::Text;
 use crate::batch::Pool;
 use crate::document::Document;
 use crate::lexicon::Lexicon;
+use crate::sparse::{Weights, table_length};
 use crate::{Error, Result};
 
 /// A thread reads about so many words at a time: enough rows to share each pass over the weights,
@@ -18,6 +19,8 @@ use crate::{Error, Result};
 const WORDS: usize = 1400;
 /// So many such pieces are read before they are joined, so that a book is never in memory twice.
 const WAVE: usize = 128;
+
+const REVIEW: &str = "heads.review";
 
 /// The values that a network chooses from.
 #[derive(Clone, Debug)]
@@ -46,6 +49,8 @@ pub struct Network {
     pub heads: Heads,
     /// The names of their outputs.
     pub labels: Labels,
+    /// The weights of a second look at its antecedents, if it has learned any.
+    pub review: Option<Weights>,
 }
 
 /// The rows of all documents, in runs that add up to about [`WORDS`].
@@ -86,7 +91,9 @@ impl Network {
             _ => return Err(Error::Model("the network needs a lexicon, which is missing".into())),
         };
         require(trunk.iter().all(|own| own.0.width() == heads.width()), "trunk")?;
-        Ok(Self { trunk, heads, labels })
+        let review =
+            arrays.has(REVIEW).then(|| arrays.floats(REVIEW, table_length(super::REVIEW_BITS)));
+        Ok(Self { trunk, heads, labels, review: review.transpose()?.map(Arc::new) })
     }
 
     /// Reads valid documents, and finds the mentions that are at least as probable as `threshold`.
