@@ -4,7 +4,8 @@ from recipes.corpora import GENRES
 
 _LABELLED = (
     f"GUM's genres {', '.join(GENRES)}; LitBank; the training parts of TNE, GAP, DocRED and WNUT "
-    "2017; and short invented texts, which are model-written and model-labelled. Linking was "
+    "2017; short invented texts, which are model-written and model-labelled; and the names in "
+    "novels of ELTeC, which are model-labelled. Linking was "
     "learned from GUM, LitBank, Wikipedia's links and the SEC's list of companies."
 )
 _CREDIT = (
@@ -12,7 +13,8 @@ _CREDIT = (
     "quotations by Sims and Bamman. TNE, by Elazar, Basmov, Goldberg and Tsarfaty, on texts by "
     "Wikinews's contributors. GAP, by Webster, Recasens, Axelrod and Baldridge. DocRED, by Yao and "
     "others. WNUT 2017, by Derczynski, Nichols, van Erp and Limsopatham. Wikipedia and Wikidata, "
-    "by their contributors. RoBERTa, by Liu and others (MIT). The word vectors were distilled from "
+    "by their contributors. ELTeC, by the COST Action Distant Reading. "
+    "RoBERTa, by Liu and others (MIT). The word vectors were distilled from "
     "all-MiniLM-L6-v2, by the Sentence Transformers project (Apache-2.0)."
 )
 _LICENCE = (
@@ -45,8 +47,7 @@ CARDS = {
         "data": f"{_LABELLED} Most of its labels come from `accurate`, on those texts and on news, "
         "Wikipedia, novels, reports, speeches, meetings and earnings calls.",
         "credit": f"{_CREDIT} Further texts: OneStopEnglish (Vajjala and Lučić), the Open American "
-        "National Corpus, Earnings-21 and -22 (Rev.com), AMI (Carletta and others) and ELTeC (COST "
-        "Action Distant Reading).",
+        "National Corpus, Earnings-21 and -22 (Rev.com) and AMI (Carletta and others).",
         "licence": _LICENCE,
         "limits": _LIMITS,
     },

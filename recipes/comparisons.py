@@ -19,7 +19,7 @@ from mtsp.model.core_types import Classifiers
 from mtsp.model.neural import Network
 from mtsp.model.parameters import Learned
 from mtsp.model.shipped import DEFAULT, NAMES
-from recipes import joining
+from recipes import joining, reviewing
 from recipes.models import Recipe
 from recipes.student import RATES, SHAPES, Student
 
@@ -46,8 +46,11 @@ def parts(recipe: Recipe, name: str) -> Iterator[tuple[str, Learned]]:
     learned, kb = mtsp.load(name)._learned, KnowledgeBase("wikipedia")
     network, linker = learned.detector, learned.classifiers.tasks[-1]
     assert isinstance(network, Network)
-    yield "the network alone", joining.without_search(learned)
+    alone = replace(learned, detector=reviewing.without_review(network))
+    yield "the network alone", joining.without_search(alone)
+    yield "without the review", alone
     documents = tenth(recipe) if name == DEFAULT else recipe.corpora.gum
+    network = reviewing.without_review(network)
     both = joining.classifiers(network, documents, None, _SPARSE)
     for label, sparse in (
         ("with the search", Classifiers(None, (None, None, linker))),
@@ -85,7 +88,9 @@ def main() -> None:
     for name in arguments.parts:
         if name in NAMES:
             for label, learned in parts(recipe, name):
-                print(name, label, sets.measured(Model(learned), SETS), flush=True)
+                model, fiction = Model(learned), arguments.shared / "text" / "fiction.jsonl.xz"
+                novels = {"dev novels": reviewing.names_f1(model, fiction)}
+                print(name, label, sets.measured(model, SETS) | novels, flush=True)
             continue
         for shape in SHAPES:
             model = Model(trunk(recipe, shape, 10))

@@ -13,14 +13,17 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from numpy.typing import NDArray
+
 from benchmarks.models import Sets
 from mtsp import KnowledgeBase, Model, _core
 from mtsp.learn.networks.lessons import Lesson
 from mtsp.model.core_types import Classifiers
 from mtsp.model.neural import Network
 from mtsp.model.parameters import BUNDLED, LEXICON, Learned
-from mtsp.model.shipped import ACCURATE, NAMES
-from recipes import joining, linking, texts
+from mtsp.model.shipped import ACCURATE, DEFAULT, NAMES
+from recipes import joining, linking, reviewing, texts
 from recipes.augment import Names
 from recipes.cards import CARDS, SCORES
 from recipes.corpora import Corpora
@@ -31,6 +34,8 @@ from recipes.teacher import Teacher
 
 SCORED = "gum-test", "gap", "meantime", "tne", "names", "winobias"
 SHAPE, EPOCHS = "large", 5
+_SURER = 0.5
+"""The share of the review that `accurate` takes. All of it would cost a point of GAP."""
 
 
 def ship(name: str, learned: Learned, scores: dict[str, float], out: Path) -> None:
@@ -76,12 +81,21 @@ class Recipe:
         corpora = self.corpora
         return linking.train_linker(corpora.gum, corpora.litbank, sources, self.work / "links")
 
+    @cached_property
+    def review(self) -> NDArray[np.float32]:
+        """It is learned from `default`'s mistakes, and serves `accurate` too."""
+        fiction = self.shared / "text" / "fiction.jsonl.xz"
+        return reviewing.learn(self.network(DEFAULT), self.corpora, self.curriculum.names, fiction)
+
     def model(self, network: Network) -> Learned:
         """The sparse features score types and links. Their antecedents add next to nothing."""
         config = joining.CONFIG.changed({"tasks": ["type"]})
         (types,) = joining.classifiers(network, self.corpora.gum, None, config).tasks
         sparse = Classifiers(None, (None, types, self.linker))
-        return joining.joined(network, sparse, self.corpora, KnowledgeBase("wikipedia"))
+        kb = KnowledgeBase("wikipedia")
+        joined = joining.joined(network, sparse, self.corpora, kb)
+        review = self.review * np.float32(_SURER if network.design.base else 1)
+        return reviewing.reviewed(joined, review, self.corpora, kb)
 
 
 def main() -> None:
