@@ -8,6 +8,7 @@ SHARED holds the folders `corpora`, `inputs` and `tools`. A model is a name or a
 import argparse
 import json
 import runpy
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,8 @@ PARTLY_LABELLED = {
     **{name: f"{name}/dev.jsonl.xz" for name in ("gap", "meantime", "tne", "docred", "winobias")},
     "names": "names/uner-ewt-dev.jsonl.xz",
 }
+GENDERS = dict.fromkeys(("he", "him", "his", "himself"), "m")
+GENDERS |= dict.fromkeys(("she", "her", "hers", "herself"), "f")
 
 
 def records(documents: Iterable[Document]) -> list[Record]:
@@ -32,6 +35,16 @@ def records(documents: Iterable[Document]) -> list[Record]:
     with TemporaryDirectory() as folder:
         mtsp.write(documents, path := Path(folder, "predicted.jsonl"))
         return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def one_gender(documents: Iterable[Record]) -> float:
+    """The share of the clusters with a form of "he" or "she" that do not have both."""
+    genders = defaultdict[tuple[int, int], set[str]](set)
+    for number, document in enumerate(documents):
+        for own in document["mentions"]:
+            if gender := GENDERS.get(document["text"][own["start_char"] : own["end_char"]].lower()):
+                genders[number, own["cluster"]].add(gender)
+    return 100 * mean(len(own) == 1 for own in genders.values())
 
 
 class Sets:
@@ -68,6 +81,8 @@ class Sets:
             path.write_text("".join(json.dumps(tool["strip"](own)) + "\n" for own in gold))
             found = records(model.predict(mtsp.read(path), threads=self.threads))
         figures = {k: v for k, v in tool["score"](gold, found).items() if "link" not in k}
+        if name == "gap":
+            figures["one gender"] = one_gender(found)
         for half in ("pro", "anti") if name == "winobias" else ():
             pairs = [pair for pair in zip(gold, found, strict=True) if f"_{half}_" in pair[0]["id"]]
             figures[half] = tool["score"](*zip(*pairs, strict=True))["pronoun"]
