@@ -56,7 +56,8 @@ def classifiers(
     return fitting.classifiers(compiler, corpus, [task.name for task in tasks])[0]
 
 
-def _table(weights: _core.Weights) -> NDArray[np.float32]:
+def dense(weights: _core.Weights) -> NDArray[np.float32]:
+    """The whole table, with its zeros."""
     length, indices, values = weights.entries()
     table = np.zeros(length, np.float32)
     table[indices] = values
@@ -70,7 +71,7 @@ def _weights(table: NDArray[np.float32]) -> _core.Weights:
 def wary_of_people(stage: Stage, learned: Learned) -> Stage:
     """The stage, with a cost on each link to a person."""
     compiler = core_types.compiler(learned.config, learned.tasks, learned.lexicon, None, ())
-    types, table = dict(learned.tasks)[TYPE], _table(stage.weights)
+    types, table = dict(learned.tasks)[TYPE], dense(stage.weights)
     if places := compiler.entity_label_places():
         table[places[types.index("person")] :][: len(types)] -= _WARY
     return stage._replace(weights=_weights(table))
@@ -99,7 +100,7 @@ def joined(
     learner = Learner(compiled, config, threads, kept)
     origin, prior = learner.origin(), learner.prior(learner.everything)
     joint = learner.train(origin, prior, "joint")
-    weights = _weights((1 - _TRUST) * _table(prior.weights) + _TRUST * _table(joint.stage.weights))
+    weights = _weights((1 - _TRUST) * dense(prior.weights) + _TRUST * dense(joint.stage.weights))
     joint = joint._replace(stage=prior._replace(weights=weights))
     rest = learner.prior(learner.everything[1:], learner.everything)
     learner = replace(learner, config=config.changed({"svm": {"c": _LAST_C}}))

@@ -30,7 +30,7 @@ from mtsp.model.preparation import in_order
 from mtsp.model.schedule import Schedule
 from recipes.augment import Names
 from recipes.corpora import Corpora, records
-from recipes.joining import CONFIG
+from recipes.joining import CONFIG, dense
 
 _TRAINING = Classifier(epochs=3, rate=0.12, damping=2, dropout=0.05)
 
@@ -160,11 +160,7 @@ def learn(
         batches += [batch] * times
         lessons += [(cover == "open", own) for (own,) in clusters] * times
     whole = sum(batches[1:], batches[0])
-    learned = _core.fit_review(whole, lessons, tasks[1].labels, _TRAINING, threads)
-    length, indices, values = learned.entries()
-    table = np.zeros(length, np.float32)
-    table[indices] = values
-    return table
+    return dense(_core.fit_review(whole, lessons, tasks[1].labels, _TRAINING, threads))
 
 
 def names_f1(model: Model, fiction: Path) -> float:

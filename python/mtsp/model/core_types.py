@@ -12,6 +12,8 @@ from mtsp.document.model import COREF, LINK
 MENTION = "mention"
 """The label task that keeps or drops a detected mention."""
 DROP, KEEP = "drop", "keep"
+AGAIN = "+"
+"""What the core's name for a task gains for each earlier task of that name."""
 REPLACED = "~"
 """Starts the name of a label task of an adapted model that a later task stands in for."""
 
@@ -117,7 +119,7 @@ def as_trained(tasks: Sequence[Task]) -> list[Task]:
     names = [task.name.lstrip(REPLACED) or task.name for task in tasks]
     if len(set(names)) == len(names):
         return list(tasks)
-    return [Task(n + "+" * names[:at].count(n), tasks[at].labels) for at, n in enumerate(names)]
+    return [Task(n + AGAIN * names[:at].count(n), tasks[at].labels) for at, n in enumerate(names)]
 
 
 def shown(tasks: Sequence[Task]) -> list[int]:

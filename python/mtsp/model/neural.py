@@ -15,7 +15,7 @@ from mtsp.config import Section
 from mtsp.document import Document
 from mtsp.document.model import TYPE
 from mtsp.errors import ModelError
-from mtsp.model.core_types import NetworkSource, Task
+from mtsp.model.core_types import AGAIN, NetworkSource, Task
 from mtsp.model.detector import word_views
 from mtsp.model.feature_view import View
 from mtsp.model.storage import Contents
@@ -117,7 +117,7 @@ class Network:
         """It abstains from types unless that task, or one that replaced it, has its labels."""
         own = self.design
         names = (task.name for task in reversed(tasks) if task.labels == own.labels.types)
-        types = next((name for name in names if name.rstrip("+") == TYPE), None)
+        types = next((name for name in names if name.rstrip(AGAIN) == TYPE), None)
         return NetworkSource(self.core, types, own.window, own.best, own.faint, own.voice)
 
     def views(
